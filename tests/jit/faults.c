@@ -30,7 +30,7 @@ static bool strikes(const char* function) {
 static bool has_struck(void) { return fault.calls > fault.first; }
 
 typedef struct {
-  double a[M * K], b[K * N], c[M * N];
+  double a[M * K], b[K * N], c[M * N], copy_of_c[M * N];
   int triple[3], start, length;
   float norm;
 } data_t;
@@ -76,13 +76,16 @@ static bool compute(run_t* run) {
       DONE(c_calculate_norms(device->a, 1, &device->start, &device->length, &device->norm, run->stream));
   /* The second upload of a mixed stack meets the first one's slot. */
   run->accepted += DONE(process(run, false, run->c_stream));
-  return DONE(c_dbcsr_acc_event_record(run->event, run->stream)) &&
+  return DONE(c_dbcsr_acc_memcpy_d2d(device->c, device->copy_of_c, sizeof device->c, run->stream)) &&
+         DONE(c_dbcsr_acc_memcpy_d2h(device->copy_of_c, run->host->copy_of_c, sizeof device->c,
+                                     run->stream)) &&
+         DONE(c_dbcsr_acc_event_record(run->event, run->stream)) &&
          DONE(c_dbcsr_acc_event_query(run->event, &(int){0})) &&
          DONE(c_dbcsr_acc_event_synchronize(run->event)) &&
          DONE(c_dbcsr_acc_dev_mem_info(&(size_t){0}, &(size_t){0})) && run->accepted == 3 && run->has_norm;
 }
 
-static void verify(const run_t* run) {
+static void verify(const run_t* run, bool complete) {
   data_t found;
   CHECK_OK(c_dbcsr_acc_memcpy_d2h(run->device, &found, sizeof found, NULL));
   for (int i = 0; i < M * N; i++) {
@@ -90,6 +93,7 @@ static void verify(const run_t* run) {
     for (int l = 0; l < K; l++) product += run->host->a[i % M + l * M] * run->host->b[l + i / M * K];
     CHECK_THAT(found.c[i] == run->accepted * product, "%d stacks were accepted, and C holds %g",
                run->accepted, found.c[i] / product);
+    if (complete) CHECK(run->host->copy_of_c[i] == found.c[i]);
   }
   CHECK(found.norm == (run->has_norm ? 1 + 4 + 9 : 0));
 }
@@ -115,7 +119,7 @@ static bool run_with_fault(void) {
   const bool ready = started && set_up(&run), complete = ready && compute(&run);
   fault.armed = false;
   CHECK_THAT(complete || !started || (fault.lasting && !on_file_call), "the run did not recover");
-  if (ready) verify(&run);
+  if (ready) verify(&run, complete);
   const bool struck_before = has_struck();
   fault.armed = !struck_before;
   tear_down(&run);
@@ -207,7 +211,7 @@ static cl_api_t real_cl;
   X(GetProgramInfo, 0) X(GetEventInfo, 0) X(BuildProgram, 0) X(SetKernelArg, 0) X(RetainEvent, 0) \
   X(WaitForEvents, 0) X(Flush, 0) X(Finish, 0) X(EnqueueMarkerWithWaitList, 0) X(EnqueueBarrierWithWaitList, 0) \
   X(EnqueueReadBuffer, 0) X(EnqueueWriteBuffer, 0) X(EnqueueFillBuffer, 0) X(EnqueueUnmapMemObject, 0) \
-  X(EnqueueNDRangeKernel, 0)
+  X(EnqueueCopyBuffer, 0) X(EnqueueNDRangeKernel, 0)
 // clang-format on
 
 #define DEFINE_FAILING(name, place)                                                                          \
