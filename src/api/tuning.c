@@ -23,8 +23,7 @@ static status_t compiling_device(int index, const shape_t* shape, device_t* desc
   *described = (device_t){.backend = backends[backend], .index = index};
   TRY(described->backend->describe(index, &described->hardware));
   const hardware_t* hardware = &described->hardware;
-  if (type_is_double(shape->type) && !hardware->info.has_fp64)
-    return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", hardware->info.name);
+  TRY(hardware_supports(hardware, shape->type));
   *device = described;
   return hardware->dialect == DIALECT_OPENCL ? device_active(device) : 0;
 }

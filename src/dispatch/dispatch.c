@@ -24,13 +24,8 @@ typedef struct {
 
 static registry_t choices = {.key_size = sizeof(choice_key_t), .record_size = sizeof(choice_t)};
 
-static status_t type_supported(const device_t* device, type_t type) {
-  if (device->hardware.info.has_fp64 || !type_is_double(type)) return 0;
-  return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", device->hardware.info.name);
-}
-
 static status_t find_generic(device_t* device, kernel_kind_t kind, type_t type, kernel_t** kernel) {
-  TRY(type_supported(device, type));
+  TRY(hardware_supports(&device->hardware, type));
   const recipe_t recipe = plan_generic(kind, type, &device->hardware);
   return kernel_find(device, &recipe, kernel);
 }
@@ -46,14 +41,14 @@ static status_t choose_multiply(device_t* device, const shape_t* shape, bool sho
                                 const choice_t** chosen) {
   const choice_key_t key = {device->index, *shape, short_stack};
   if ((*chosen = registry_find(&choices, &key))) return 0;
-  TRY(type_supported(device, shape->type));
+  TRY(hardware_supports(&device->hardware, shape->type));
   choice_t choice = {key, plan_multiply(shape, short_stack, &device->hardware), NULL};
   TRY(kernel_find(device, &choice.plan.recipe, &choice.kernel));
   return (*chosen = registry_add(&choices, &choice)) ? 0 : fail_host_memory(sizeof choice);
 }
 
 static status_t find_transpose(device_t* device, type_t type, int m, int n, kernel_t** kernel) {
-  TRY(type_supported(device, type));
+  TRY(hardware_supports(&device->hardware, type));
   const recipe_t recipe = plan_transpose(type, m, n, &device->hardware);
   return kernel_find(device, &recipe, kernel);
 }

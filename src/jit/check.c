@@ -225,7 +225,7 @@ status_t check_program(const program_t* program) {
   for (int round = 0; round < (program->recipe.m ? 1 : 2) && !status; round++) {
     trial_t trial = {.program = program,
                      .type = type,
-                     .parts = type_is_complex(type) ? 2 : 1,
+                     .parts = type_parts(type),
                      .expected = memory,
                      .slack = memory + numbers,
                      .image = (char*)(memory + 2 * numbers),

@@ -28,7 +28,7 @@ static void write_macros(char* text, size_t size, const recipe_t* recipe, const 
       {"NVIDIA", recipe->portable || hardware->nvidia_capability < 60 ? 0 : hardware->nvidia_capability},
       {"PORTABLE", recipe->portable},
       {"REAL_BYTES", type_is_double(recipe->type) ? 8 : 4},
-      {"PARTS", type_is_complex(recipe->type) ? 2 : 1},
+      {"PARTS", type_parts(recipe->type)},
       {"M", recipe->m},
       {"N", recipe->n},
       {"K", recipe->k},

@@ -30,8 +30,6 @@ struct verification {
   TRY(((pointer) = calloc((count) + 1, sizeof *(pointer))) ? 0                                               \
                                                            : fail_host_memory((count) * sizeof *(pointer)))
 
-static bool is_empty(const entry_t* entry) { return !entry->m || !entry->n || !entry->k; }
-
 static status_t fetch_indices(verification_t* job, const int* indices, size_t count) {
   const device_t* device = job->stream->device;
   if (memory_check_range(indices, count * sizeof(int)))
@@ -84,19 +82,20 @@ static status_t take_operand(verification_t* job, int operand) {
 /* The slack is the worst case of any order of summation, so that no input raises a false alarm. */
 static status_t predict_products(verification_t* job) {
   const type_t type = job->shape.type;
-  const size_t parts = type_is_complex(type) ? 2 : 1, size = type_size(type);
+  const size_t parts = type_parts(type), size = type_size(type);
   const snapshot_t* c = &job->operands[C];
   ALLOCATE(job->expected, c->elements * parts);
   ALLOCATE(job->slack, c->elements * parts);
   ALLOCATE(job->additions, c->elements);
   for (size_t i = 0; i < c->elements * parts; i++) job->expected[i] = scalar_read(type, c->host, i);
   for (int i = 0; i < job->size; i++)
-    if (!is_empty(&job->entries[i])) job->additions[job->places[i][C]] += (double)parts * job->entries[i].k;
+    if (!entry_is_empty(&job->entries[i]))
+      job->additions[job->places[i][C]] += (double)parts * job->entries[i].k;
   const double epsilon = type_is_double(type) ? DBL_EPSILON : FLT_EPSILON;
   const double tiny = type_is_double(type) ? DBL_MIN : FLT_MIN; /* devices may flush smaller numbers to 0 */
   for (int i = 0; i < job->size; i++) {
     const entry_t entry = {job->entries[i].m, job->entries[i].n, job->entries[i].k, 1, 1, 1, 0};
-    if (is_empty(&entry)) continue;
+    if (entry_is_empty(&entry)) continue;
     const size_t *places = job->places[i], first = places[C] * parts;
     /* The reference allows for twice the root of this count. */
     const double additions = job->additions[places[C]], count = additions * additions / 4;
@@ -119,7 +118,7 @@ static status_t prepare_multiply(verification_t* job, multiply_t work) {
   for (int i = 0; i < work.size; i++) {
     const entry_t entry = job->entries[i] = multiply_entry(&work, i);
     TRY(entry_check(&entry, i));
-    if (is_empty(&entry)) continue;
+    if (entry_is_empty(&entry)) continue;
     TRY(add_block(&operands[A], i, entry.a, 1, entry.m, entry.k));
     TRY(add_block(&operands[B], i, entry.b, 1, entry.k, entry.n));
     TRY(add_block(&operands[C], i, entry.c, 1, entry.m, entry.n));
@@ -141,7 +140,7 @@ static status_t prepare_transpose(verification_t* job, const transpose_t* work) 
 static status_t compare_product(const verification_t* job, int index) {
   const entry_t* entry = &job->entries[index];
   const type_t type = job->shape.type;
-  const size_t parts = type_is_complex(type) ? 2 : 1, first = job->places[index][C] * parts;
+  const size_t parts = type_parts(type), first = job->places[index][C] * parts;
   for (size_t i = 0; i < parts * entry->m * entry->n; i++) {
     const double actual = scalar_read(type, job->result, first + i), expected = job->expected[first + i];
     /* Operands that are not finite, or an overflow, are no fault of the kernel. */
@@ -175,7 +174,8 @@ static status_t compare(const verification_t* job) {
   TRY(snapshot_copy(c, DEVICE_TO_HOST, job->result, job->stream));
   status_t status = 0;
   for (int i = 0; i < job->size && !status; i++)
-    if (!is_empty(&job->entries[i])) status = (job->transposes ? compare_transpose : compare_product)(job, i);
+    if (!entry_is_empty(&job->entries[i]))
+      status = (job->transposes ? compare_transpose : compare_product)(job, i);
   if (status) TRY(snapshot_copy(c, HOST_TO_DEVICE, c->host, job->stream));
   return status;
 }

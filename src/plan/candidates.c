@@ -34,7 +34,7 @@ static bool tile_n_fits(const walk_t* walk, const params_t* params) {
   enum { AMPLE_AREA = 24 * 24 };
   const layout_t* fragments = &walk->fragments;
   const int area = params->tile_m * fragments->fragment_m * params->tile_n * fragments->fragment_n;
-  const int ample = min_int(AMPLE_AREA, block_elements(walk)) / (type_is_complex(walk->recipe.type) ? 2 : 1);
+  const int ample = min_int(AMPLE_AREA, block_elements(walk)) / type_parts(walk->recipe.type);
   return side_fits(walk->recipe.n, fragments->fragment_n, params->tile_n) && 3 * area >= 2 * ample &&
          (params->steps < 2 || space_tile_has_pairs(params, fragments));
 }

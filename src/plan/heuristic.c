@@ -17,12 +17,11 @@ static int first_steps(const recipe_t* recipe, const hardware_t* hardware) {
 /* A shape that comes from the arguments is a large one. */
 static int extent_of(int dimension) { return dimension ? dimension : 1024; }
 
-static int parts_of(const recipe_t* recipe) { return type_is_complex(recipe->type) ? 2 : 1; }
-
 /* In pairs of sums per lane, which on tensor cores are fragments. */
 static int tile_area(const recipe_t* recipe, const layout_t* layout) {
   const int rows = recipe->params.tile_m * layout->fragment_m;
-  return ceil_div(rows * recipe->params.tile_n * layout->fragment_n * parts_of(recipe), 2 * layout->lanes);
+  return ceil_div(rows * recipe->params.tile_n * layout->fragment_n * type_parts(recipe->type),
+                  2 * layout->lanes);
 }
 
 static void cut_into_tiles(recipe_t* recipe, const layout_t* layout, int most_rows, int most_columns) {
@@ -38,9 +37,9 @@ static void choose_tile(recipe_t* recipe, const layout_t* layout) {
   const bool tensor_cores = layout->fragment_m == 8 && layout->matrix_unit != MATRIX_NONE;
   if (tensor_cores && recipe->m && recipe->m <= 48) {
     cut_into_tiles(recipe, layout, 48, recipe->n <= 48 ? 48 : 32);
-    if (tile_area(recipe, layout) * parts_of(recipe) <= MOST_AREA) return;
+    if (tile_area(recipe, layout) * type_parts(recipe->type) <= MOST_AREA) return;
   }
-  cut_into_tiles(recipe, layout, 32, (tensor_cores && recipe->m ? 40 : 32) / parts_of(recipe));
+  cut_into_tiles(recipe, layout, 32, (tensor_cores && recipe->m ? 40 : 32) / type_parts(recipe->type));
 }
 
 /* Waves per scheduler. Small tiles hide latency by their number, large ones by loading far ahead. */
@@ -66,7 +65,7 @@ static void choose_pipeline(recipe_t* recipe, int waves, const layout_t* layout,
   const int area = tile_area(recipe, layout), slab_steps = recipe_slab_steps(recipe, layout, hardware);
   const int spare =
       space_registers_available(waves * 4 * hardware->lanes, hardware) - 4 * area - OTHER_REGISTERS;
-  const int room = spare / (3 * parts_of(recipe) * (params->tile_m + params->tile_n));
+  const int room = spare / (3 * type_parts(recipe->type) * (params->tile_m + params->tile_n));
   const int most = !recipe->m || area > 16 || (area >= 12 && waves > 2) ? 2 : area >= 9 ? 3 : 12;
   params->depth =
       even_piece(slab_steps, clamp_int(room, params->steps ? 2 : 4, max_int(most, params->steps ? 2 : 4)));
@@ -94,7 +93,7 @@ static void choose_accesses(recipe_t* recipe, const layout_t* layout, const hard
 static void choose_for_latency(recipe_t* recipe, const layout_t* layout, const hardware_t* hardware) {
   params_t* params = &recipe->params;
   cut_into_tiles(recipe, layout, 16, 16);
-  params->depth = even_piece(recipe_slab_steps(recipe, layout, hardware), 8 / parts_of(recipe));
+  params->depth = even_piece(recipe_slab_steps(recipe, layout, hardware), 8 / type_parts(recipe->type));
   params->teams = teams_for(128, layout->lanes, hardware);
   params->groups = 4;
 }

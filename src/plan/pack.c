@@ -46,8 +46,6 @@ static bool pack_if_all_narrow(const entry_t* entries, int size, narrow_t* recor
          (bits[1] | bits[2] | bits[3]) >> 31 == 0;
 }
 
-static bool is_empty(const entry_t* entry) { return !entry->m || !entry->n || !entry->k; }
-
 static bool is_wide(const entry_t* entry) {
   return entry->m > NARROW_SIDE || entry->n > NARROW_SIDE || entry->k > NARROW_DEPTH;
 }
@@ -61,7 +59,7 @@ status_t pack_entries(const entry_t* entries, int size, void* records, mixed_sta
   for (int i = 0; i < size; i++) {
     const entry_t* entry = &entries[i];
     TRY(entry_check(entry, i));
-    if (is_empty(entry) || !is_wide(entry)) continue;
+    if (entry_is_empty(entry) || !is_wide(entry)) continue;
     stack->nwide++;
     wanted_teams += generic_teams(entry->m, entry->n, entry->k);
   }
@@ -70,7 +68,7 @@ status_t pack_entries(const entry_t* entries, int size, void* records, mixed_sta
   narrow_t* narrow = (narrow_t*)(wide + stack->nwide);
   stack->nnarrow = 0;
   for (const entry_t* entry = entries; entry < entries + size; entry++) {
-    if (is_empty(entry)) continue;
+    if (entry_is_empty(entry)) continue;
     if (is_wide(entry)) {
       const int teams = max_int(1, (int)(share * generic_teams(entry->m, entry->n, entry->k)));
       *wide++ =

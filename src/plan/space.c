@@ -29,8 +29,8 @@ _Static_assert(COUNT_OF(space_params) == NPARAMS, "every member of params_t need
 
 /* The values that a thread holds of its tile of C. */
 static int tile_values(const recipe_t* recipe, const layout_t* layout) {
-  return (type_is_complex(recipe->type) ? 2 : 1) * recipe->params.tile_m * recipe->params.tile_n *
-         layout->fragment_m * layout->fragment_n / layout->lanes;
+  return type_parts(recipe->type) * recipe->params.tile_m * recipe->params.tile_n * layout->fragment_m *
+         layout->fragment_n / layout->lanes;
 }
 
 /* The tile, the ring of chunks, and addresses. */

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "dbcsr_acc_ext.h"
-
-#include <stdbool.h>
+#include "support/types.h"
 
 typedef enum { DIALECT_CUDA, DIALECT_HIP, DIALECT_OPENCL } dialect_t;
 
@@ -27,6 +26,11 @@ typedef struct {
   char options[256];     /* for the compiler, separated by spaces; they name the full target */
   char toolchain[512];   /* versions of all that shapes a binary */
 } hardware_t;
+
+static inline status_t hardware_supports(const hardware_t* hardware, type_t type) {
+  if (hardware->info.has_fp64 || !type_is_double(type)) return 0;
+  return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", hardware->info.name);
+}
 
 /* Consumer cards have the instructions too, but run them no faster than their few FP64 units. */
 static inline matrix_unit_t nvidia_matrix_unit(int capability) {

@@ -6,7 +6,7 @@
 void reference_multiply(const shape_t* shape, const entry_t* entry, const void* a, const void* b,
                         double additions, double* sums, double* slack) {
   const type_t type = shape->type;
-  const size_t m = entry->m, n = entry->n, k = entry->k, parts = type_is_complex(type) ? 2 : 1;
+  const size_t m = entry->m, n = entry->n, k = entry->k, parts = type_parts(type);
   const bool transposed = b_is_transposed(entry->n, entry->k, shape->max_kernel_dim);
   /* Rounding errors add up like a random walk. */
   const double rounding = (8 + 2 * sqrt(additions)) * (type_is_double(type) ? DBL_EPSILON : FLT_EPSILON);

@@ -15,8 +15,11 @@ static inline bool type_is_double(type_t type) {
   return type == dbcsr_type_real_8 || type == dbcsr_type_complex_8;
 }
 
+/* The real numbers in an element. */
+static inline int type_parts(type_t type) { return type_is_complex(type) ? 2 : 1; }
+
 static inline size_t type_size(type_t type) {
-  return (size_t)(type_is_double(type) ? 8 : 4) * (type_is_complex(type) ? 2 : 1);
+  return (size_t)(type_is_double(type) ? 8 : 4) * type_parts(type);
 }
 
 static inline double product_flops(type_t type, int m, int n, int k) {

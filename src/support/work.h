@@ -44,6 +44,8 @@ static inline bool b_is_transposed(int n, int k, int max_kernel_dim) {
   return n <= max_kernel_dim && k <= max_kernel_dim;
 }
 
+static inline bool entry_is_empty(const entry_t* entry) { return !entry->m || !entry->n || !entry->k; }
+
 /* Entry `index` of a stack that lies in host memory. */
 static inline entry_t multiply_entry(const multiply_t* work, int index) {
   if (work->entries) return work->entries[index];
