@@ -12,7 +12,7 @@ from unittest import mock
 from acc_tune import TuneError
 from acc_tune.library import Shape
 from acc_tune.search import Search, pick_winner
-from acc_tune.shards import own_shard
+from acc_tune.shards import device_of_slot, own_shard
 from acc_tune.stacks import generate
 from acc_tune.workloads import Sample, gather, weigh
 from replay import replay
@@ -133,6 +133,10 @@ class Shards(unittest.TestCase):
         self.assertEqual(self.shard("0/1", **open_mpi), (0, 1, 0))
         self.assertEqual(self.shard(PMI_RANK="2", PMI_SIZE="3"), (2, 3, 2))
         self.assertEqual(self.shard(SLURM_PROCID="6", SLURM_STEP_NUM_TASKS="8", SLURM_LOCALID="2"), (6, 8, 2))
+
+    def test_takes_no_cpu_beside_gpus(self):
+        for is_gpu, devices in ([True, True, False], [0, 1, 0, 1]), ([False] * 3, [0, 1, 2, 0]):
+            self.assertEqual([device_of_slot(slot, is_gpu) for slot in range(4)], devices)
 
     def test_a_batch_script_is_one_process(self):
         self.assertEqual(self.shard(SLURM_PROCID="0", SLURM_NTASKS="8", SLURM_LOCALID="0"), (0, 1, 0))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import TuneError
+from .shards import device_of_slot
 
 TYPES = {"float": 1, "double": 3, "cfloat": 5, "cdouble": 7}
 MAX_DIM = 32768
@@ -115,15 +116,21 @@ class Library:
             self.note(line)
         return result
 
+    def describe(self, backend: int, index: int) -> CDevice:
+        info = CDevice()
+        self.call("device_info", backend, index, byref(info))
+        return info
+
     def device(self, slot: int) -> tuple[int, Device]:
         """The device that falls to this slot of the node, and its number."""
-        backend, count, about, info = self.call("active_backend"), c_int(), CBackend(), CDevice()
+        backend, count, about = self.call("active_backend"), c_int(), CBackend()
         self.call("backend_info", backend, byref(about))
         if about.name == b"cpu":
             raise TuneError("the cpu backend has nothing to tune: acc_info says why no GPU is in use")
         self.call("get_ndevices", byref(count))
-        index = slot % count.value
-        self.call("device_info", backend, index, byref(info))
+        is_gpu = [about.name != b"opencl" or self.describe(backend, i).is_gpu for i in range(count.value)]
+        index = device_of_slot(slot, is_gpu)
+        info = self.describe(backend, index)
         names = decode(info.name).strip(), decode(info.arch), decode(about.name)
         return index, Device(*names, bool(info.is_gpu), info.compute_units, decode(about.libraries))
 

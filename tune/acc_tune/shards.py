@@ -37,3 +37,8 @@ def own_shard(option: str | None) -> Shard:
             slot = os.environ.get(local, os.environ.get("SLURM_LOCALID"))
             return parse(f"{os.environ[rank]}/{os.environ[size]}", f"{rank}/{size}", slot)
     return Shard(0, 1, 0)
+
+
+def device_of_slot(slot: int, is_gpu: list[bool]) -> int:
+    """OpenCL lists CPUs after the GPUs, and a shape tuned there would be missing from the GPU's rows."""
+    return slot % (sum(is_gpu) or len(is_gpu))
