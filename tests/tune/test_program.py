@@ -167,6 +167,8 @@ class Faults(ProgramTest):
         self.disturb(signal.SIGKILL, "crashed (Killed)")
 
     def test_a_wrong_kernel_is_never_timed(self):
+        if "(no GPU" not in self.call(BUILD / "bench/acc_info").split("opencl:")[1].split("\n")[1]:
+            self.skipTest("the kernel is broken through a setting of PoCL, and device 0 is not PoCL's")
         every_group_is_the_first = {"POCL_EXTRA_BUILD_FLAGS": "-Dget_group_id=get_global_offset"}
         command = TUNE, "3x2x5", "--trials", "1", "--log", "trials", "--output", "t.csv"
         output = self.call(*command, status=2, **every_group_is_the_first)
