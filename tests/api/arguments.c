@@ -160,16 +160,27 @@ static void refuses_a_mixed_stack_whole(void) {
   start();
   void* stream = new_stream();
   problem_t* problem = problem_create((recipe_t){F64, {2, 3}, {1, 4}, {2, 81}, .mixed = true, .size = SIZE});
-  entry_t* last = &problem->entries[SIZE - 1];
+  entry_t *last = &problem->entries[SIZE - 1], *inner = &problem->entries[77];
   const struct {
     int *field, value;
-  } faults[] = {{&last->m, -1},        {&last->n, DBCSR_ACC_MAX_DIM + 1},
-                {&last->k, INT32_MIN}, {&last->a, 0},
-                {&last->b, -5},        {&last->c, 0}};
+  } faults[] = {{&last->m, -1},
+                {&last->n, DBCSR_ACC_MAX_DIM + 1},
+                {&last->k, INT32_MIN},
+                {&last->a, 0},
+                {&last->b, -5},
+                {&last->c, 0},
+                {&inner->m, DBCSR_ACC_MAX_DIM + 1},
+                {&inner->m, -1},
+                {&inner->n, -1},
+                {&inner->k, -1},
+                {&inner->a, INT32_MIN},
+                {&inner->b, 0},
+                {&inner->c, 0}};
   for (int i = 0; i < COUNT_OF(faults); i++) {
     const int kept = *faults[i].field;
     *faults[i].field = faults[i].value;
-    CHECK_REFUSED(problem_try(problem, 0, SIZE, NULL, stream, stream), "entry 39999");
+    CHECK_REFUSED(problem_try(problem, 0, SIZE, NULL, stream, stream),
+                  faults[i].field < &last->m ? "entry 77" : "entry 39999");
     *faults[i].field = kept;
   }
   problem_submit(problem, stream);
