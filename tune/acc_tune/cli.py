@@ -98,12 +98,13 @@ def effort_of(options: argparse.Namespace, nshapes: int) -> Effort:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A shell removes it once this process is gone, even if that was killed."""
+def scratch_folder() -> Iterator[tuple[Path, int]]:
+    """A shell removes it once no process holds the descriptor, even if they were killed."""
     folder = tempfile.mkdtemp(prefix="acc_tune-")
     command = ["sh", "-c", 'trap "" TERM; read -r _; rm -rf -- "$0"', folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
-        yield Path(folder)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as shell:
+        assert shell.stdin
+        yield Path(folder), shell.stdin.fileno()
 
 
 @contextmanager
@@ -111,7 +112,7 @@ def pools(
     jobs: int, slot: int, device: Device, table: Table, progress: report.Progress
 ) -> Iterator[list[Pool]]:
     """The compilers and the measurer."""
-    with scratch_folder() as scratch:
+    with scratch_folder() as (scratch, in_use):
         # The output's rows are the ones to beat. Its own name may hold a colon.
         alias = scratch / "output.csv"
         alias.symlink_to(table.path)
@@ -119,10 +120,11 @@ def pools(
         environment["DBCSR_ACC_PARAMS"] = f"{alias}:{os.environ.get('DBCSR_ACC_PARAMS', '')}"
         # Thousands of losers stay out of the user's caches. NVIDIA's OpenCL needs its own to load quickly.
         environment.update(DBCSR_ACC_CACHE=f"{scratch}/kernels", CUDA_CACHE_PATH=f"{scratch}/driver")
+        environment["TMPDIR"] = str(scratch)  # a compiler that is killed leaves its files behind
         environment["CUDA_CACHE_DISABLE"] = "0" if device.backend == "opencl" else "1"
 
         def spawn() -> Worker:
-            return Worker([sys.executable, str(PROGRAM), "--serve", str(slot)], environment)
+            return Worker([sys.executable, str(PROGRAM), "--serve", str(slot)], environment, in_use)
 
         def note(message: str) -> None:
             progress.note(message.replace(str(alias), str(table.path)))

@@ -25,14 +25,14 @@ class Request(NamedTuple):
 
 
 class Worker:
-    def __init__(self, command: Sequence[str], environment: dict[str, str]) -> None:
+    def __init__(self, command: Sequence[str], environment: dict[str, str], held_open: int) -> None:
         self.connection, theirs = multiprocessing.Pipe()
         with theirs:
             # In a session of its own, Ctrl-C cannot pass for a candidate's crash.
             self.process = subprocess.Popen(
                 [*command, str(theirs.fileno())],
                 env=environment,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), held_open],
                 stdin=subprocess.DEVNULL,
                 stdout=sys.stderr,
                 start_new_session=True,
