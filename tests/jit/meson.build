@@ -12,7 +12,7 @@ if not have_double
 endif
 
 wrapped = [
-  'asprintf', 'calloc', 'malloc', 'mmap64', 'pthread_create', 'realloc', 'strdup', 'tsearch',
+  'asprintf', '__asprintf_chk', 'calloc', 'malloc', 'mmap64', 'pthread_create', 'realloc', 'strdup', 'tsearch',
   'access', 'fstat64', 'fstatat64', 'fsync', 'mkdir', 'open64', 'openat64', 'read', 'renameat', 'scandirat64', 'write',
 ]
 # Without LIBXSMM, which has wrappers of its own for malloc.

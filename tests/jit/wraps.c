@@ -52,11 +52,24 @@ ssize_t __wrap_write(int file, const void* data, size_t size) {
   return written + __real_write(file, (const char*)data + written, size - written);
 }
 
+static int format_unless_failing(char** text, const char* format, va_list arguments) {
+  return fails(on_allocation, "asprintf", ENOMEM) ? -1 : vasprintf(text, format, arguments);
+}
+
 int __wrap_asprintf(char** text, const char* format, ...) {
-  if (fails(on_allocation, "asprintf", ENOMEM)) return -1;
   va_list arguments;
   va_start(arguments, format);
-  const int length = vasprintf(text, format, arguments);
+  const int length = format_unless_failing(text, format, arguments);
+  va_end(arguments);
+  return length;
+}
+
+/* Its name under _FORTIFY_SOURCE, which Ubuntu's compiler sets. */
+int __wrap___asprintf_chk(char** text, int level, const char* format, ...) {
+  (void)level;
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = format_unless_failing(text, format, arguments);
   va_end(arguments);
   return length;
 }
