@@ -2,7 +2,7 @@
  * refused, and C must then hold exactly the stacks that were accepted. */
 #include "backend/opencl/opencl.h"
 #include "double.h"
-#include "harness.h"
+#include "fixture.h"
 #include "scratch.h"
 #include "wraps.h"
 
@@ -226,16 +226,42 @@ static cl_api_t real_cl;
 OPENCL_CALLS(DEFINE_FAILING)
 
 /* OpenCL does not survive a fork, so these runs share a process. */
-static void each_opencl_call_and_allocation(void) {
+static void sweep_opencl(bool (*run)(void)) {
   setenv("DBCSR_ACC_JIT", "wait", 1);
   require_backend();
   CHECK_OK(c_dbcsr_acc_init()); /* the settings too are read only once */
   real_cl = cl;
   OPENCL_CALLS(INSTALL_FAILING)
   on_allocation = strikes;
-  sweep(run_with_fault, 10);
+  sweep(run, 10);
 }
+
+static void each_opencl_call_and_allocation(void) { sweep_opencl(run_with_fault); }
+
+/* Past 2 GiB, a fill or a copy compiles and launches a kernel. */
+static bool move_far_bytes_with_fault(void) {
+  const size_t far = (size_t)1 << 31;
+  alarm(PATIENCE_SECONDS);
+  CHECK_OK(c_dbcsr_acc_init());
+  char *buffer = new_device_or_skip(far + 4), found[4];
+  CHECK_OK(c_dbcsr_acc_memcpy_h2d("ABCD", buffer + far, 4, NULL));
+  capture_stderr();
+  fault.calls = 0;
+  fault.armed = true;
+  const bool zeroed = DONE(c_dbcsr_acc_memset_zero(buffer, far + 1, 1, NULL));
+  const bool copied = DONE(c_dbcsr_acc_memcpy_d2d(buffer + far, buffer + far + 2, 1, NULL));
+  fault.armed = false;
+  const char* messages = captured_stderr();
+  CHECK_THAT((zeroed && copied) || (fault.lasting && *messages), "stderr has \"%s\"", messages);
+  CHECK_OK(c_dbcsr_acc_memcpy_d2h(buffer + far, found, 4, NULL));
+  CHECK(found[0] == 'A' && (!zeroed || found[1] == 0) && (!copied || found[2] == 'A') && found[3] == 'D');
+  free_device(buffer);
+  CHECK_OK(c_dbcsr_acc_finalize());
+  return has_struck();
+}
+
+static void each_call_for_far_bytes(void) { sweep_opencl(move_far_bytes_with_fault); }
 
 TEST_MAIN(FRESH_CASE(each_cuda_call), FRESH_CASE(each_hip_call), FRESH_CASE(each_allocation),
           FRESH_CASE(each_allocation_on_the_cpu), FRESH_CASE(each_file_operation),
-          FRESH_CASE(each_opencl_call_and_allocation))
+          FRESH_CASE(each_opencl_call_and_allocation), FRESH_CASE(each_call_for_far_bytes))

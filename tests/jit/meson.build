@@ -47,6 +47,6 @@ foreach name, suites : {
     depends: double_names, env: double_env['cuda'], suite: ['host'] + suites, protocol: 'tap', timeout: 600,
   )
 endforeach
-test('faults-opencl', faults, args: 'each_opencl_call_and_allocation',
+test('faults-opencl', faults, args: ['each_opencl_call_and_allocation', 'each_call_for_far_bytes'],
   env: backend_env['opencl'], suite: ['opencl', 'full'], protocol: 'tap', timeout: 1800,
 )
