@@ -128,6 +128,7 @@ class Library:
         if about.name == b"cpu":
             raise TuneError("the cpu backend has nothing to tune: acc_info says why no GPU is in use")
         self.call("get_ndevices", byref(count))
+        # CUDA and HIP list only GPUs, and fail to describe an unsupported one, which may be another slot's.
         is_gpu = [about.name != b"opencl" or self.describe(backend, i).is_gpu for i in range(count.value)]
         index = device_of_slot(slot, is_gpu)
         info = self.describe(backend, index)
