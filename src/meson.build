@@ -1,78 +1,12 @@
-sources = files(
-  'api/info.c',
-  'api/lifecycle.c',
-  'api/memory.c',
-  'api/prepare.c',
-  'api/profiling.c',
-  'api/smm.c',
-  'api/stack_file.c',
-  'api/streams.c',
-  'api/tuning.c',
-  'backend/cpu/kernels.c',
-  'backend/cpu/product.c',
-  'backend/cpu/runtime.c',
-  'backend/driver/bind.c',
-  'backend/driver/cuda.c',
-  'backend/driver/hip.c',
-  'backend/driver/hiprtc.c',
-  'backend/driver/nvrtc.c',
-  'backend/driver/rtc.c',
-  'backend/driver/runtime.c',
-  'backend/opencl/devices.c',
-  'backend/opencl/loader.c',
-  'backend/opencl/memory.c',
-  'backend/opencl/program.c',
-  'backend/opencl/runtime.c',
-  'backend/select.c',
-  'device/device.c',
-  'device/memory.c',
-  'device/staging.c',
-  'device/stream.c',
-  'dispatch/dispatch.c',
-  'jit/build.c',
-  'jit/cache.c',
-  'jit/check.c',
-  'jit/disk.c',
-  'jit/launch.c',
-  'jit/source.c',
-  'jit/timing.c',
-  'jit/worker.c',
-  'observe/observe.c',
-  'observe/record.c',
-  'observe/snapshot.c',
-  'observe/statistics.c',
-  'observe/timeline.c',
-  'observe/trace.c',
-  'observe/verify.c',
-  'plan/candidates.c',
-  'plan/heuristic.c',
-  'plan/pack.c',
-  'plan/plan.c',
-  'plan/recipe.c',
-  'plan/space.c',
-  'plan/table.c',
-  'plan/table_file.c',
-  'support/address_map.c',
-  'support/files.c',
-  'support/library.c',
-  'support/ranges.c',
-  'support/reference.c',
-  'support/registry.c',
-  'support/settings.c',
-  'support/stack_file.c',
-  'support/status.c',
-  'support/text.c',
-  'support/types.c',
-  'support/work.c',
-)
-sources += custom_target('shipped_tables',
-  input: '../tune/tables/hopper.csv',
-  output: 'shipped_tables.c',
-  command: [python, embed, '@OUTPUT@', 'table_of_', '@INPUT@'],
-)
-
 libxsmm = dependency('libxsmm', required: get_option('libxsmm'))
-sources += files(libxsmm.found() ? 'backend/cpu/libxsmm.c' : 'backend/cpu/no_libxsmm.c')
+
+# From the bottom up: a layer includes only those before it.
+layers = ['util', 'model', 'formats', 'backend', 'runtime', 'observe', 'plan', 'jit', 'dispatch', 'api']
+sources = []
+foreach layer : layers
+  subdir(layer)
+endforeach
+
 # A static LIBXSMM goes inside our libraries. Version 1 refers to a BLAS that we never make it call.
 libxsmm_archives = []
 if libxsmm.found()

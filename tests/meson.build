@@ -20,6 +20,7 @@ test_env = {
   'DBCSR_ACC_JIT': '',
   'DBCSR_ACC_PARAMS': '',
   'DBCSR_ACC_RECORD': '',
+  'DBCSR_ACC_REPRODUCIBLE': '',
   'DBCSR_ACC_TRACE': '',
   'DBCSR_ACC_VERBOSE': '',
   'CUDA_CACHE_PATH': test_home / 'cuda',
@@ -39,6 +40,8 @@ endforeach
 subdir('api')
 subdir('vendor')
 subdir('jit')
+subdir('guest')
+subdir('cpu')
 subdir('link')
 subdir('bench')
 subdir('observe')

@@ -1,5 +1,5 @@
 /* Allocations and copies. */
-#include "device/memory.h"
+#include "runtime/memory.h"
 
 #include "dispatch/dispatch.h"
 #include "observe/observe.h"

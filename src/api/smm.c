@@ -1,6 +1,6 @@
 /* Stacks: multiply, transpose and norms. */
 #include "observe/observe.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdint.h>
 

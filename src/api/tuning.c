@@ -6,7 +6,6 @@
 #include "plan/heuristic.h"
 #include "plan/plan.h"
 #include "plan/space.h"
-#include "plan/table_file.h"
 
 #include <stdint.h>
 
@@ -115,32 +114,4 @@ int c_dbcsr_acc_timer_compare(c_dbcsr_acc_timer_t* timer, const char* const* par
 
 void c_dbcsr_acc_timer_close(c_dbcsr_acc_timer_t* timer) {
   if (timer) timer_close(timer);
-}
-
-typedef struct {
-  c_dbcsr_acc_row_visitor_t visit;
-  void* context;
-} row_reader_t;
-
-static status_t pass_on(void* context, const text_t* text, const table_row_t* row) {
-  const row_reader_t* reader = context;
-  if (row)
-    reader->visit(reader->context, text->nfields, row->columns, (const char* const*)text->fields);
-  else
-    reader->visit(reader->context, 1, NULL, (const char* const*)&text->line);
-  return 0;
-}
-
-static status_t table_read(const char* path, c_dbcsr_acc_row_visitor_t visit, void* context) {
-  REQUIRE_POINTER(path);
-  REQUIRE_POINTER(visit);
-  text_t text;
-  TRY(text_open(&text, path));
-  const status_t status = table_file_read(&text, pass_on, &(row_reader_t){visit, context});
-  text_close(&text);
-  return status;
-}
-
-int c_dbcsr_acc_table_read(const char* path, c_dbcsr_acc_row_visitor_t visit, void* context) {
-  return REPORT(table_read(path, visit, context));
 }

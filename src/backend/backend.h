@@ -1,8 +1,10 @@
 /* What each backend implements. Arguments were checked, and sizes are not 0. */
 #pragma once
 
-#include "support/hardware.h"
-#include "support/work.h"
+#include "model/batch.h"
+#include "model/hardware.h"
+
+#include <stdint.h>
 
 typedef struct {
   int ndevices;
@@ -19,15 +21,26 @@ typedef struct {
   size_t size;
 } binary_t;
 
-enum { MAX_BUFFERS = 4, MAX_VALUES = 8 };
+/* One argument of a kernel. A buffer arrives there as two: its base, and a byte offset that includes `shift`.
+ */
+typedef struct {
+  const void* buffer; /* NULL for a plain value */
+  int size;           /* of the value, in bytes */
+  union {
+    int64_t shift;
+    int as_int;
+    float as_float;
+    double as_double;
+  } value;
+} argument_t;
 
-/* A kernel takes a base and a 64-bit byte offset for each buffer, and then the values. */
+enum { MOST_ARGUMENT_BYTES = 512 };
+
 typedef struct {
   int groups, threads;
   int local_bytes; /* of the kernel's LARGE_LOCAL_ARRAY, for a dialect that needs to be told */
-  int nbuffers, nvalues;
-  const void* buffers[MAX_BUFFERS];
-  int values[MAX_VALUES];
+  const argument_t* arguments;
+  int narguments;
 } launch_t;
 
 typedef struct {
@@ -40,7 +53,7 @@ typedef struct {
 
 /* These finish before they return. */
 typedef struct {
-  status_t (*multiply)(void* stream, const multiply_t* work);
+  status_t (*multiply)(void* stream, const batch_t* batch); /* its host entries are valid */
   status_t (*transpose)(void* stream, const transpose_t* work);
   status_t (*norms)(void* stream, const norms_t* work);
 } host_kernels_t;

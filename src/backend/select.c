@@ -1,6 +1,6 @@
 #include "backend/select.h"
 
-#include "support/settings.h"
+#include "model/settings.h"
 
 #include <pthread.h>
 #include <stdarg.h>

@@ -1,11 +1,11 @@
 #include "dispatch/dispatch.h"
 
 #include "jit/cache.h"
+#include "model/settings.h"
 #include "observe/observe.h"
 #include "plan/heuristic.h"
 #include "plan/plan.h"
-#include "support/registry.h"
-#include "support/settings.h"
+#include "util/registry.h"
 
 /* What an entry costs beside its arithmetic, and a transposed element, in flops. */
 enum { ENTRY_COST = 2000, ELEMENT_COST = 50 };
@@ -91,7 +91,25 @@ static status_t upload_and_multiply(stream_t* stream, const multiply_t* work, co
 
 status_t dispatch_multiply(stream_t* stream, const multiply_t* work, served_t* served) {
   device_t* device = stream->device;
-  if (device->backend->host) return device->backend->host->multiply(stream->native, work);
+  if (device->backend->host) {
+    const shape_t* shape = &work->shape;
+    for (int i = 0; work->entries && i < work->size; i++) TRY(entry_check(&work->entries[i], i));
+    const batch_t batch = {shape->type,
+                           {1, 0},
+                           false,
+                           shape->max_kernel_dim,
+                           1,
+                           work->entries != NULL,
+                           {shape->m, shape->n, shape->k},
+                           work->size,
+                           work->entries ? 7 : 3,
+                           work->entries ? (const int*)work->entries : work->dev_stack,
+                           NULL,
+                           work->a,
+                           work->b,
+                           work->c};
+    return device->backend->host->multiply(stream->native, &batch);
+  }
   served->origin = "heuristic";
   if (!work->entries) return multiply_uniform(stream, work, served);
   TRY(require_generic(device, KERNEL_GENERIC, work->shape.type, &served->program));

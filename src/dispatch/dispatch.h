@@ -1,8 +1,8 @@
 /* Sends checked work to the kernel that serves it best at this moment. Sizes are not 0. */
 #pragma once
 
-#include "device/stream.h"
 #include "jit/launch.h"
+#include "runtime/stream.h"
 
 /* What ran, for the statistics. Both stay NULL on the CPU backend, and last until finalize. */
 typedef struct {

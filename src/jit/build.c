@@ -3,9 +3,9 @@
 #include "jit/check.h"
 #include "jit/disk.h"
 #include "jit/source.h"
+#include "model/settings.h"
 #include "observe/span.h"
-#include "support/numbers.h"
-#include "support/settings.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

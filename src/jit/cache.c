@@ -2,9 +2,9 @@
 
 #include "jit/build.h"
 #include "jit/check.h"
-#include "jit/worker.h"
 #include "plan/plan.h"
-#include "support/registry.h"
+#include "util/registry.h"
+#include "util/worker.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "jit/check.h"
 
-#include "device/memory.h"
+#include "model/reference.h"
 #include "plan/plan.h"
-#include "support/numbers.h"
-#include "support/reference.h"
+#include "runtime/memory.h"
+#include "util/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* An entry is a header, the whole key and the binary, under a name made from the key's hash. */
 #include "jit/disk.h"
 
-#include "support/files.h"
-#include "support/numbers.h"
-#include "support/settings.h"
+#include "model/settings.h"
+#include "util/files.h"
+#include "util/numbers.h"
 
 #include <dirent.h>
 #include <errno.h>

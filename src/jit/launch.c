@@ -1,13 +1,24 @@
 #include "jit/launch.h"
 
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 static int64_t ceil_div64(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-static status_t submit(const program_t* program, void* stream, launch_t* launch) {
+typedef struct {
+  int groups, local_bytes, nbuffers, nvalues;
+  const void* buffers[4];
+  int values[8];
+} fixed_launch_t;
+
+static status_t submit(const program_t* program, void* stream, const fixed_launch_t* fixed) {
   const device_t* device = program->device;
-  launch->threads = program->layout.threads;
-  return device->backend->compiler->launch(device->context, stream, program->native, launch);
+  argument_t arguments[12];
+  int count = 0;
+  for (int i = 0; i < fixed->nbuffers; i++) arguments[count++] = (argument_t){fixed->buffers[i], 8, {0}};
+  for (int i = 0; i < fixed->nvalues; i++)
+    arguments[count++] = (argument_t){NULL, 4, {.as_int = fixed->values[i]}};
+  const launch_t launch = {fixed->groups, program->layout.threads, fixed->local_bytes, arguments, count};
+  return device->backend->compiler->launch(device->context, stream, program->native, &launch);
 }
 
 static status_t launch_shaped(const program_t* program, void* stream, const multiply_t* work, int units) {
@@ -24,13 +35,13 @@ static status_t launch_shaped(const program_t* program, void* stream, const mult
   const int64_t ranges = wave * ceil_div64(ceil_div64(slabs, program->layout.group_slabs), wave);
   const int group_slabs = (int)ceil_div64(slabs, ranges);
   return submit(program, stream,
-                &(launch_t){.groups = (int)ceil_div64(slabs, group_slabs) * tile_sets,
-                            .local_bytes = layout_copies_bytes(&program->layout),
-                            .nbuffers = 4,
-                            .buffers = {work->dev_stack, work->a, work->b, work->c},
-                            .nvalues = 6,
-                            .values = {work->size, group_slabs, shape->m, shape->n, shape->k,
-                                       b_is_transposed(shape->n, shape->k, shape->max_kernel_dim)}});
+                &(fixed_launch_t){.groups = (int)ceil_div64(slabs, group_slabs) * tile_sets,
+                                  .local_bytes = layout_copies_bytes(&program->layout),
+                                  .nbuffers = 4,
+                                  .buffers = {work->dev_stack, work->a, work->b, work->c},
+                                  .nvalues = 6,
+                                  .values = {work->size, group_slabs, shape->m, shape->n, shape->k,
+                                             b_is_transposed(shape->n, shape->k, shape->max_kernel_dim)}});
 }
 
 /* With few entries, each is shared among as many teams as it has use for and the device has room for. */
@@ -45,12 +56,12 @@ static status_t launch_generic(const program_t* program, void* stream, const mul
   const shape_t uniform = work->entries ? (shape_t){0} : work->shape;
   const int teams = stack->wide_teams + stack->nnarrow * entry_teams;
   return submit(program, stream,
-                &(launch_t){.groups = ceil_div(teams, program->layout.threads / program->layout.lanes),
-                            .nbuffers = 4,
-                            .buffers = {stack->records, work->a, work->b, work->c},
-                            .nvalues = 8,
-                            .values = {stack->nnarrow, entry_teams, stack->nwide, stack->wide_teams,
-                                       work->shape.max_kernel_dim, uniform.m, uniform.n, uniform.k}});
+                &(fixed_launch_t){.groups = ceil_div(teams, program->layout.threads / program->layout.lanes),
+                                  .nbuffers = 4,
+                                  .buffers = {stack->records, work->a, work->b, work->c},
+                                  .nvalues = 8,
+                                  .values = {stack->nnarrow, entry_teams, stack->nwide, stack->wide_teams,
+                                             work->shape.max_kernel_dim, uniform.m, uniform.n, uniform.k}});
 }
 
 status_t launch_uniform(const program_t* program, void* stream, const multiply_t* work, int units) {
@@ -71,9 +82,9 @@ status_t launch_mixed(const program_t* program, void* stream, const multiply_t* 
 
 status_t launch_norms(const program_t* program, void* stream, const norms_t* work) {
   return submit(program, stream,
-                &(launch_t){.groups = work->size,
-                            .nbuffers = 4,
-                            .buffers = {work->data, work->starts, work->lengths, work->norms}});
+                &(fixed_launch_t){.groups = work->size,
+                                  .nbuffers = 4,
+                                  .buffers = {work->data, work->starts, work->lengths, work->norms}});
 }
 
 status_t launch_bytes(const program_t* program, void* stream, const bytes_t* work) {
@@ -82,11 +93,11 @@ status_t launch_bytes(const program_t* program, void* stream, const bytes_t* wor
     const int size = clamp_int((double)(work->size - done), 1, MOST_BYTES);
     const char* source = work->source ? work->source : work->target;
     TRY(submit(program, stream,
-               &(launch_t){.groups = ceil_div(size, BYTES_PER_THREAD * program->layout.threads),
-                           .nbuffers = 2,
-                           .buffers = {source + done, work->target + done},
-                           .nvalues = 2,
-                           .values = {size, work->source != NULL}}));
+               &(fixed_launch_t){.groups = ceil_div(size, BYTES_PER_THREAD * program->layout.threads),
+                                 .nbuffers = 2,
+                                 .buffers = {source + done, work->target + done},
+                                 .nvalues = 2,
+                                 .values = {size, work->source != NULL}}));
   }
   return 0;
 }
@@ -108,9 +119,9 @@ size_t transpose_scratch_size(const program_t* program, const transpose_t* work)
 
 status_t launch_transpose(const program_t* program, void* stream, const transpose_t* work, void* scratch) {
   return submit(program, stream,
-                &(launch_t){.groups = transpose_groups(program, work),
-                            .nbuffers = 3,
-                            .buffers = {work->starts, work->data, scratch ? scratch : work->data},
-                            .nvalues = 3,
-                            .values = {work->size, work->m, work->n}});
+                &(fixed_launch_t){.groups = transpose_groups(program, work),
+                                  .nbuffers = 3,
+                                  .buffers = {work->starts, work->data, scratch ? scratch : work->data},
+                                  .nvalues = 3,
+                                  .values = {work->size, work->m, work->n}});
 }

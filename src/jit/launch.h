@@ -1,9 +1,9 @@
 /* The arguments and the grid of each kernel. */
 #pragma once
 
-#include "device/device.h"
 #include "plan/pack.h"
 #include "plan/recipe.h"
+#include "runtime/device.h"
 
 /* A kernel that is loaded on a device. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "jit/source.h"
 
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

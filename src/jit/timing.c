@@ -1,11 +1,11 @@
 #include "jit/timing.h"
 
-#include "device/memory.h"
 #include "jit/build.h"
+#include "model/reference.h"
 #include "plan/plan.h"
 #include "plan/space.h"
-#include "support/numbers.h"
-#include "support/reference.h"
+#include "runtime/memory.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

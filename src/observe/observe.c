@@ -1,10 +1,10 @@
 #include "observe/observe.h"
 
+#include "model/settings.h"
 #include "observe/record.h"
 #include "observe/span.h"
 #include "observe/statistics.h"
 #include "observe/verify.h"
-#include "support/settings.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "observe/record.h"
 
-#include "support/files.h"
-#include "support/numbers.h"
-#include "support/registry.h"
-#include "support/stack_file.h"
+#include "formats/stack_file.h"
+#include "util/files.h"
+#include "util/numbers.h"
+#include "util/registry.h"
 
 #include <errno.h>
 #include <fcntl.h>

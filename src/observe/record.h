@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "device/stream.h"
+#include "runtime/stream.h"
 
 status_t record_open(const char* path);
 /* Notes a stack that was just queued on `stream`. A failure here is said, and is not the caller's. */

@@ -1,7 +1,7 @@
 /* A host copy of the blocks that a stack names in one device buffer, without what lies far between them. */
 #pragma once
 
-#include "device/stream.h"
+#include "runtime/stream.h"
 
 /* All in elements, counted from 0. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* A stretch of the calling thread's time, for profilers and the trace. Spans nest. */
 #pragma once
 
+#include "observe/ranges.h"
 #include "observe/trace.h"
-#include "support/ranges.h"
 
 static inline int span_begin(const char* name) {
   trace_begin(name);

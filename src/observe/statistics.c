@@ -1,9 +1,9 @@
 #include "observe/statistics.h"
 
+#include "model/settings.h"
 #include "plan/space.h"
-#include "support/numbers.h"
-#include "support/registry.h"
-#include "support/settings.h"
+#include "util/numbers.h"
+#include "util/registry.h"
 
 #include <ctype.h>
 #include <stdio.h>

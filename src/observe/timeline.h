@@ -1,7 +1,7 @@
 /* Times a stream's work on the device, with events, and hands it to the trace once it is done. */
 #pragma once
 
-#include "device/stream.h"
+#include "runtime/stream.h"
 
 /* `name` is that of the track. A failure, here or later, is said and only ends the device times. */
 void timeline_create(stream_t* stream, const char* name);

@@ -1,6 +1,6 @@
 #include "observe/trace.h"
 
-#include "support/settings.h"
+#include "model/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

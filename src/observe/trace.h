@@ -2,7 +2,7 @@
  * of trace_now(). `args` are the members of a JSON object, or "". */
 #pragma once
 
-#include "support/status.h"
+#include "util/status.h"
 
 #include <stdint.h>
 

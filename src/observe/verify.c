@@ -1,8 +1,8 @@
 #include "observe/verify.h"
 
-#include "device/memory.h"
+#include "model/reference.h"
 #include "observe/snapshot.h"
-#include "support/reference.h"
+#include "runtime/memory.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "device/stream.h"
+#include "runtime/stream.h"
 
 typedef struct verification verification_t;
 

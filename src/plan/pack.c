@@ -1,6 +1,6 @@
 #include "plan/pack.h"
 
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <string.h>
 #ifdef __x86_64__

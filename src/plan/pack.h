@@ -1,7 +1,7 @@
 /* Packs the host's entries of a mixed stack into the records that kernels/generic.cl reads. */
 #pragma once
 
-#include "support/work.h"
+#include "model/batch.h"
 
 /* An entry with a larger m, n or k is wide: its record is twice as long, and says which teams share it. */
 enum { NARROW_SIDE = 64, NARROW_DEPTH = 256, NARROW_BYTES = 16, WIDE_BYTES = 32 };

@@ -2,7 +2,7 @@
 
 #include "plan/heuristic.h"
 #include "plan/table.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 static recipe_t with_heuristic(recipe_t recipe, const hardware_t* hardware, bool short_stack) {
   recipe.params = heuristic_params(&recipe, hardware, short_stack);

@@ -1,9 +1,9 @@
 /* Everything that decides a kernel's source, the device aside. docs/kernels.md explains the terms. */
 #pragma once
 
-#include "support/hardware.h"
-#include "support/numbers.h"
-#include "support/work.h"
+#include "model/batch.h"
+#include "model/hardware.h"
+#include "util/numbers.h"
 
 typedef enum { KERNEL_SHAPED, KERNEL_GENERIC, KERNEL_TRANSPOSE, KERNEL_NORMS, KERNEL_BYTES } kernel_kind_t;
 

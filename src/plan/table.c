@@ -1,9 +1,9 @@
 #include "plan/table.h"
 
+#include "formats/table_file.h"
+#include "model/settings.h"
 #include "plan/space.h"
-#include "plan/table_file.h"
-#include "support/registry.h"
-#include "support/settings.h"
+#include "util/registry.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Reading and writing stack files. test_files.py has the messages as users see them. */
-#include "support/stack_file.h"
+#include "formats/stack_file.h"
 
 #include "harness.h"
 #include "mutate.h"

@@ -1,5 +1,5 @@
 /* The line reader. */
-#include "support/text.h"
+#include "formats/text.h"
 
 #include "harness.h"
 #include "mutate.h"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 MODULE = (ROOT / "fortran/dbcsr_acc.f90").read_text().replace("&\n", "")
-INTERFACE, EXTENSIONS = (
+INTERFACE, *EXTENSIONS = (
     re.sub(r"/\*.*?\*/", "", (ROOT / "include" / name).read_text(), flags=re.S)
-    for name in ("dbcsr_acc.h", "dbcsr_acc_ext.h")
+    for name in ("dbcsr_acc.h", "dbcsr_acc_ext.h", "dbcsr_acc_tools.h")
 )
 
 
@@ -38,7 +38,7 @@ class Module(unittest.TestCase):
         self.assertEqual(interface.keys() - self.bound.keys(), set())
 
     def test_has_the_arguments_of_the_headers(self):
-        declared = c_functions(INTERFACE + EXTENSIONS)
+        declared = c_functions(INTERFACE + "".join(EXTENSIONS))
         self.assertEqual(self.bound, {name: declared.get(name) for name in self.bound})
 
     def test_has_the_constants_of_the_interface(self):

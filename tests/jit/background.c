@@ -1,6 +1,6 @@
-/* The worker that compiles in the background. The double's compiler waits where a case tells it to. */
+/* The worker that compiles in the background. The mock's compiler waits where a case tells it to. */
 #include "blockwise.h"
-#include "double.h"
+#include "mock.h"
 #include "problem.h"
 
 #include <pthread.h>
@@ -60,7 +60,7 @@ static long place_of(const char* kernel) {
 static void begin(void) {
   alarm(PATIENCE_SECONDS);
   is_caller = true;
-  the_double.on_compile = on_compile, the_double.on_call = on_call, the_double.on_launch = on_launch;
+  the_mock.on_compile = on_compile, the_mock.on_call = on_call, the_mock.on_launch = on_launch;
   start();
   CHECK_OK(c_dbcsr_acc_set_active_device(1));
 }
@@ -119,7 +119,7 @@ static void wait_means_the_final_kernel_at_once(void) {
   begin();
   multiply(4, 1);
   CHECK_CONTAINS(launched, "smm_double_4x2x3");
-  CHECK_EQ(the_double.compilations, 1);
+  CHECK_EQ(the_mock.compilations, 1);
 }
 
 static void start_cold(int thread, void* unused) {
@@ -132,7 +132,7 @@ static void start_cold(int thread, void* unused) {
 
 static void many_cold_threads_compile_each_kernel_once(void) {
   alarm(PATIENCE_SECONDS);
-  the_double.on_compile = on_compile, the_double.on_launch = on_launch;
+  the_mock.on_compile = on_compile, the_mock.on_launch = on_launch;
   expect_silence();
   test_threads(12, start_cold, NULL);
   CHECK_OK(c_dbcsr_acc_finalize());
@@ -160,7 +160,7 @@ static void the_worker_leaves_the_callers_core_and_signals_alone(void) {
   CPU_ZERO(&cores);
   CPU_SET(sched_getcpu(), &cores);
   CHECK_OK(sched_setaffinity(0, sizeof cores, &cores));
-  the_double.on_compile = look_at_the_worker;
+  the_mock.on_compile = look_at_the_worker;
   CHECK_OK(c_dbcsr_acc_stream_destroy(new_stream()));
   AWAIT(waiting);
   CHECK(CPU_COUNT(&worker_cores) > 1);
@@ -177,7 +177,7 @@ static void destroy_compiler(void) {
 /* Like the real ones, it makes static objects when it first runs. */
 static const char* slow_compiler(const char* kernel) {
   (void)kernel;
-  if (the_double.compilations == 1) atexit(destroy_compiler);
+  if (the_mock.compilations == 1) atexit(destroy_compiler);
   waiting = true;
   usleep(100000);
   if (compiler_destroyed) abort();
@@ -186,7 +186,7 @@ static const char* slow_compiler(const char* kernel) {
 
 static void start_a_slow_compile(void) {
   begin();
-  the_double.on_compile = slow_compiler;
+  the_mock.on_compile = slow_compiler;
   CHECK_OK(c_dbcsr_acc_stream_destroy(new_stream()));
   AWAIT(waiting);
 }
@@ -194,7 +194,7 @@ static void start_a_slow_compile(void) {
 static void finalizes_during_a_compile(void) {
   start_a_slow_compile();
   CHECK_OK(c_dbcsr_acc_finalize());
-  CHECK_EQ(the_double.live, 0);
+  CHECK_EQ(the_mock.live, 0);
   multiply(4, 10);
 }
 

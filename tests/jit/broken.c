@@ -1,6 +1,6 @@
-/* Kernels that do not compile, or compute wrongly. The double's compiler breaks them. */
+/* Kernels that do not compile, or compute wrongly. The mock's compiler breaks them. */
 #include "blockwise.h"
-#include "double.h"
+#include "mock.h"
 #include "problem.h"
 
 #include <stdio.h>
@@ -23,7 +23,7 @@ static void on_launch(const char* kernel) { snprintf(launched, sizeof launched, 
 static void begin(const char* part_of_name, const char* how, bool both_forms) {
   setenv("DBCSR_ACC_JIT", "wait", 1);
   victim = part_of_name, damage = how, portable_too = both_forms;
-  the_double.on_compile = on_compile, the_double.on_launch = on_launch;
+  the_mock.on_compile = on_compile, the_mock.on_launch = on_launch;
   start();
   capture_stderr();
 }
@@ -74,16 +74,16 @@ static void a_stack_without_any_kernel_is_declined_whole(void) {
   problem_t* problems[] = {problem_create(uniform), problem_create(mixed)};
   CHECK(problem_try(problems[0], 0, uniform.size, NULL, stream, stream) < 0);
   captured_stderr();
-  const int compilations = the_double.compilations;
+  const int compilations = the_mock.compilations;
   for (int i = 0; i < 2; i++) {
     CHECK_REFUSED(problem_try(problems[i], 0, uniform.size, NULL, stream, stream), "is unusable");
     problem_verify(problems[i], 0, stream);
     problem_free(problems[i]);
   }
-  CHECK_EQ(the_double.compilations, compilations);
+  CHECK_EQ(the_mock.compilations, compilations);
   CHECK_OK(c_dbcsr_acc_stream_destroy(stream));
   CHECK_OK(c_dbcsr_acc_finalize());
-  CHECK_EQ(the_double.live, 0);
+  CHECK_EQ(the_mock.live, 0);
 }
 
 static void a_transpose_without_any_kernel_is_an_error(void) {

@@ -1,5 +1,5 @@
-/* The disk cache. Each run is a new process on the double, which multiplies and tells what it compiled. */
-#include "double.h"
+/* The disk cache. Each run is a new process on the mock, which multiplies and tells what it compiled. */
+#include "mock.h"
 #include "problem.h"
 #include "scratch.h"
 #include "wraps.h"
@@ -30,7 +30,7 @@ static pid_t start_run(void) {
   obey_permissions();
   CHECK_OK(c_dbcsr_acc_init());
   check_multiply((recipe_t){F64, {block_size}, {2}, {2}, .size = 3});
-  exit(NO_COMPILATION + the_double.compilations);
+  exit(NO_COMPILATION + the_mock.compilations);
 }
 
 static int compilations_of(pid_t run) { return test_wait(run) - NO_COMPILATION; }
@@ -42,7 +42,7 @@ static void begin(void) {
   setenv("DBCSR_ACC_CACHE", "cache", 1);
   setenv("DBCSR_ACC_JIT", "wait", 1);
   unsetenv("XDG_CACHE_HOME");
-  the_double.devices[0].capability = 75;
+  the_mock.devices[0].capability = 75;
   umask(0);
   expect_silence();
 }
@@ -96,22 +96,22 @@ static void whatever_shapes_the_binary_is_in_the_key(void) {
   CHECK_COMPILES(1);
   block_size++;
   CHECK_COMPILES(1);
-  the_double.cuda_version += 10;
+  the_mock.cuda_version += 10;
   CHECK_COMPILES(1);
-  the_double.devices[0].capability = 86;
+  the_mock.devices[0].capability = 86;
   CHECK_COMPILES(1);
   setenv("DBCSR_ACC_BACKEND", "hip", 1);
   CHECK_COMPILES(1);
-  the_double.hip_version++;
+  the_mock.hip_version++;
   CHECK_COMPILES(1);
-  the_double.devices[0].target = "gfx90a:sramecc+:xnack+";
+  the_mock.devices[0].target = "gfx90a:sramecc+:xnack+";
   CHECK_COMPILES(1);
   CHECK_EQ(count_files("cache/*"), 7);
 }
 
 static void cold_processes_share_a_folder(void) {
   begin();
-  CHECK_COMPILES(1); /* spares the double's own compiler 32 runs */
+  CHECK_COMPILES(1); /* spares the mock's own compiler 32 runs */
   remove_tree("cache");
   pid_t runs[32];
   for (int i = 0; i < COUNT_OF(runs); i++) runs[i] = start_run();

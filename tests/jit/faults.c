@@ -1,8 +1,8 @@
 /* Each vendor call, allocation and file operation of a short run fails in turn. The run repeats what was
  * refused, and C must then hold exactly the stacks that were accepted. */
 #include "backend/opencl/opencl.h"
-#include "double.h"
 #include "fixture.h"
+#include "mock.h"
 #include "scratch.h"
 #include "wraps.h"
 
@@ -125,7 +125,7 @@ static bool run_with_fault(void) {
   tear_down(&run);
   fault.armed = false;
   /* What the driver refuses to take back stays with it. */
-  if (!the_double.on_call || !has_struck() || (struck_before && !fault.lasting)) CHECK_EQ(the_double.live, 0);
+  if (!the_mock.on_call || !has_struck() || (struck_before && !fault.lasting)) CHECK_EQ(the_mock.live, 0);
   const char* messages = captured_stderr();
   CHECK_THAT(has_struck() ? complete || *messages : complete && !*messages, "stderr has \"%s\"", messages);
   return has_struck();
@@ -148,8 +148,8 @@ static void sweep(bool (*run)(void), int stride) {
   CHECK(fault.first >= 10);
 }
 
-/* The double's second device has no matrix unit, which is slow to emulate. */
-static void sweep_the_double(const char* backend, const char* jit, bool (*run)(void), int stride) {
+/* The mock's second device has no matrix unit, which is slow to emulate. */
+static void sweep_the_mock(const char* backend, const char* jit, bool (*run)(void), int stride) {
   setenv("DBCSR_ACC_BACKEND", backend, 1);
   setenv("DBCSR_ACC_JIT", jit, 1);
   fault.device = 1;
@@ -159,13 +159,13 @@ static void sweep_the_double(const char* backend, const char* jit, bool (*run)(v
 static int vendor_fault(const char* function) { return strikes(function) ? fault.error : 0; }
 
 static void each_cuda_call(void) {
-  the_double.on_call = vendor_fault, fault.error = UNKNOWN_ERROR;
-  sweep_the_double("cuda", "wait", run_in_a_new_process, 5);
+  the_mock.on_call = vendor_fault, fault.error = UNKNOWN_ERROR;
+  sweep_the_mock("cuda", "wait", run_in_a_new_process, 5);
 }
 
 static void each_hip_call(void) {
-  the_double.on_call = vendor_fault, fault.error = OUT_OF_MEMORY;
-  sweep_the_double("hip", "background", run_in_a_new_process, 5);
+  the_mock.on_call = vendor_fault, fault.error = OUT_OF_MEMORY;
+  sweep_the_mock("hip", "background", run_in_a_new_process, 5);
 }
 
 static bool run_on_an_empty_cache(void) {
@@ -181,8 +181,8 @@ static void use_a_disk_cache(void) {
 static void each_allocation(void) {
   use_a_disk_cache();
   on_allocation = strikes;
-  sweep_the_double("cuda", "wait", run_on_an_empty_cache, 3);
-  sweep_the_double("cuda", "background", run_in_a_new_process, 3);
+  sweep_the_mock("cuda", "wait", run_on_an_empty_cache, 3);
+  sweep_the_mock("cuda", "background", run_in_a_new_process, 3);
 }
 
 static void each_allocation_on_the_cpu(void) {
@@ -194,8 +194,8 @@ static void each_allocation_on_the_cpu(void) {
 static void each_file_operation(void) {
   use_a_disk_cache();
   on_file_call = strikes;
-  sweep_the_double("cuda", "wait", run_on_an_empty_cache, 10);
-  sweep_the_double("cuda", "wait", run_in_a_new_process, 10);
+  sweep_the_mock("cuda", "wait", run_on_an_empty_cache, 10);
+  sweep_the_mock("cuda", "wait", run_in_a_new_process, 10);
 }
 
 /* Every argument of OpenCL is an integer or a pointer, so one type of function can pass them all on. */

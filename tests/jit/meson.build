@@ -7,7 +7,7 @@ foreach backend : ['opencl', 'cuda', 'hip']
   )
 endforeach
 
-if not have_double
+if not have_mock
   subdir_done()
 endif
 
@@ -30,12 +30,12 @@ foreach run : [
   ['broken', dbcsr_acc_dep, slow_if_sanitized],
   ['disk', with_wraps, single_threaded],
 ]
-  test('jit-' + run[0], executable(run[0], run[0] + '.c', dependencies: [on_the_double, run[1]]),
-    depends: double_names, env: double_env['cuda'], suite: ['host'] + run[2], protocol: 'tap', timeout: 300,
+  test('jit-' + run[0], executable(run[0], run[0] + '.c', dependencies: [on_the_mock, run[1]]),
+    depends: mock_names, env: mock_env['cuda'], suite: ['host'] + run[2], protocol: 'tap', timeout: 300,
   )
 endforeach
 
-faults = executable('faults', 'faults.c', dependencies: [on_the_double, with_wraps])
+faults = executable('faults', 'faults.c', dependencies: [on_the_mock, with_wraps])
 foreach name, suites : {
   'each_cuda_call': slow_if_sanitized,
   'each_hip_call': slow_if_sanitized,
@@ -44,7 +44,7 @@ foreach name, suites : {
   'each_file_operation': single_threaded,
 }
   test('faults-' + name, faults, args: name,
-    depends: double_names, env: double_env['cuda'], suite: ['host'] + suites, protocol: 'tap', timeout: 600,
+    depends: mock_names, env: mock_env['cuda'], suite: ['host'] + suites, protocol: 'tap', timeout: 600,
   )
 endforeach
 test('faults-opencl', faults, args: ['each_opencl_call_and_allocation', 'each_call_for_far_bytes'],

@@ -1,10 +1,10 @@
 /* Reading parameter tables, and choosing among their rows, for a Hopper GPU that need not be there. */
+#include "formats/table_file.h"
 #include "plan/candidates.h"
 #include "plan/heuristic.h"
 #include "plan/plan.h"
 #include "plan/space.h"
-#include "plan/table_file.h"
-#include "support/files.h"
+#include "util/files.h"
 
 #include "harness.h"
 #include "mutate.h"

@@ -1,6 +1,6 @@
 /* Stacks on the CPU, shared among threads where the caller has not done so. */
 #include "backend/cpu/cpu.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -48,7 +48,7 @@ static void prefetch_start(const char* block, size_t bytes) {
 }
 
 /* `entry` points to a, b and c of each product. */
-static inline void run_in_turn(const multiply_t* work, const product_t* product, const int* entry,
+static inline void run_in_turn(const batch_t* work, const block_kernel_t* product, const int* entry,
                                const int* end, size_t size) {
   const char *a = work->a, *b = work->b;
   char* c = work->c;
@@ -57,10 +57,10 @@ static inline void run_in_turn(const multiply_t* work, const product_t* product,
         c + ((size_t)entry[2] - 1) * size, product);
 }
 
-static inline void run_products(const multiply_t* work, const product_t* product, const int* entry,
+static inline void run_products(const batch_t* work, const block_kernel_t* product, const int* entry,
                                 int count) {
   enum { AHEAD = 2 * 3, LEAST_PREFETCHED = 800 }; /* multiply-adds; smaller products overlap by themselves */
-  const size_t size = type_size(work->shape.type), m = product->m, n = product->n, k = product->k;
+  const size_t size = type_size(work->type), m = product->m, n = product->n, k = product->k;
   const int* end = entry + (size_t)3 * count;
   for (; m * n * k >= LEAST_PREFETCHED && end - entry > AHEAD; entry += 3) {
     const int* later = entry + AHEAD;
@@ -76,24 +76,24 @@ static inline void run_products(const multiply_t* work, const product_t* product
     run_in_turn(work, product, entry, end, size);
 }
 
-static void prepare_for(product_t* product, const shape_t* shape, int m, int n, int k) {
-  product_prepare(product, shape->type, m, n, k, b_is_transposed(n, k, shape->max_kernel_dim));
+static void prepare_for(block_kernel_t* product, const batch_t* batch, int m, int n, int k) {
+  product_prepare(product, batch->type, m, n, k, batch_b_transposed(batch, n, k));
 }
 
 static void uniform_share(const void* shared, int thread, int nthreads) {
   enum { BATCH = 256 };
-  const multiply_t* work = shared;
-  product_t product;
-  prepare_for(&product, &work->shape, work->shape.m, work->shape.n, work->shape.k);
+  const batch_t* work = shared;
+  block_kernel_t product;
+  prepare_for(&product, work, work->dims.m, work->dims.n, work->dims.k);
   if (nthreads == 1) {
-    run_products(work, &product, work->dev_stack, work->size);
+    run_products(work, &product, work->host_entries, work->size);
     return;
   }
   /* A mispredicted branch costs more than a tiny product, so entries are picked without one. */
   for (int first = 0; first < work->size; first += BATCH) {
     int own[3 * BATCH], count = 0;
     for (int i = first; i < min_int(first + BATCH, work->size); i++) {
-      const int* entry = work->dev_stack + (size_t)3 * i;
+      const int* entry = work->host_entries + (size_t)3 * i;
       memcpy(own + (size_t)3 * count, entry, 3 * sizeof *entry);
       count += owner_of(entry[2], nthreads) == thread;
     }
@@ -102,22 +102,22 @@ static void uniform_share(const void* shared, int thread, int nthreads) {
 }
 
 static void mixed_share(const void* shared, int thread, int nthreads) {
-  const multiply_t* work = shared;
-  product_t product = {.m = -1};
-  for (const entry_t* entry = work->entries; entry < work->entries + work->size; entry++) {
+  const batch_t* work = shared;
+  block_kernel_t product = {.m = -1};
+  for (int i = 0; i < work->size; i++) {
+    const product_t own = batch_product(work, i), *entry = &own;
     if (owner_of(entry->c, nthreads) != thread) continue;
     if (!product.run || entry->m != product.m || entry->n != product.n || entry->k != product.k)
-      prepare_for(&product, &work->shape, entry->m, entry->n, entry->k);
-    run_products(work, &product, (const int[]){entry->a, entry->b, entry->c}, 1);
+      prepare_for(&product, work, entry->m, entry->n, entry->k);
+    run_products(work, &product, (const int[]){entry->a + 1, entry->b + 1, entry->c + 1}, 1);
   }
 }
 
-static status_t multiply(void* stream, const multiply_t* work) {
+static status_t multiply(void* stream, const batch_t* work) {
   enum { ENTRY_COST = 200 };
-  for (int i = 0; work->entries && i < work->size; i++) TRY(entry_check(&work->entries[i], i));
-  const shape_t* shape = &work->shape;
-  run_shared(stream, work->entries ? mixed_share : uniform_share, work,
-             work->size * (ENTRY_COST + product_flops(shape->type, shape->m, shape->n, shape->k)));
+  const dims_t* shape = &work->dims;
+  run_shared(stream, work->mixed ? mixed_share : uniform_share, work,
+             work->size * (ENTRY_COST + product_flops(work->type, shape->m, shape->n, shape->k)));
   return 0;
 }
 

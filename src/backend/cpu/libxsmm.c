@@ -13,7 +13,7 @@ int __wrap_putenv(char* assignment) {
 }
 
 /* The kernel is called directly, and ignores the last argument. */
-static void generate(product_t* product, type_t type, int ldb, int flags) {
+static void generate(block_kernel_t* product, type_t type, int ldb, int flags) {
   const int m = product->m, n = product->n, k = product->k, prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
   void (*kernel)(void) =
       type_is_double(type)
@@ -24,7 +24,7 @@ static void generate(product_t* product, type_t type, int ldb, int flags) {
 
 #else
 
-static void run_generated(const void* a, const void* b, void* c, const product_t* product) {
+static void run_generated(const void* a, const void* b, void* c, const block_kernel_t* product) {
   libxsmm_gemm_param blocks;
   blocks.a.primary = (void*)a;
   blocks.b.primary = (void*)b;
@@ -32,7 +32,7 @@ static void run_generated(const void* a, const void* b, void* c, const product_t
   ((libxsmm_gemmfunction)product->generated)(&blocks);
 }
 
-static void generate(product_t* product, type_t type, int ldb, int flags) {
+static void generate(block_kernel_t* product, type_t type, int ldb, int flags) {
   const libxsmm_datatype real = type_is_double(type) ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
   const int m = product->m;
   const libxsmm_gemm_shape shape =
@@ -43,7 +43,7 @@ static void generate(product_t* product, type_t type, int ldb, int flags) {
 
 #endif
 
-void product_use_libxsmm(product_t* product, type_t type) {
+void product_use_libxsmm(block_kernel_t* product, type_t type) {
   /* Its kernels address a block with 32-bit byte offsets. */
   enum { MAX_DIM = 8192 };
   if (product->m > MAX_DIM || product->n > MAX_DIM || product->k > MAX_DIM) return;

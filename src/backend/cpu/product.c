@@ -3,7 +3,7 @@
 
 /* Complex numbers are pairs of reals here, since C's own product handles infinities slowly. */
 #define DEFINE_PRODUCT(name, real, parts)                                                                    \
-  static void name(const void* a, const void* b, void* c, const product_t* product) {                        \
+  static void name(const void* a, const void* b, void* c, const block_kernel_t* product) {                   \
     typedef real real_t;                                                                                     \
     const size_t m = product->m, n = product->n, k = product->k;                                             \
     for (size_t j = 0; j < n; j++) {                                                                         \
@@ -29,8 +29,8 @@ DEFINE_PRODUCT(run_double, double, 1)
 DEFINE_PRODUCT(run_complex_float, float, 2)
 DEFINE_PRODUCT(run_complex_double, double, 2)
 
-void product_prepare(product_t* product, type_t type, int m, int n, int k, bool b_transposed) {
-  *product = (product_t){.m = m, .n = n, .k = k, .b_transposed = b_transposed};
+void product_prepare(block_kernel_t* product, type_t type, int m, int n, int k, bool b_transposed) {
+  *product = (block_kernel_t){.m = m, .n = n, .k = k, .b_transposed = b_transposed};
   if (type_is_complex(type)) {
     product->run = type_is_double(type) ? run_complex_double : run_complex_float;
   } else {

@@ -1,6 +1,6 @@
 /* Streams, events and memory of the CPU backend. Every call is complete when it returns. */
 #include "backend/cpu/cpu.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Finding the entry points and the devices of a CUDA or HIP driver. */
 #include "backend/driver/driver.h"
-#include "support/library.h"
-#include "support/numbers.h"
+#include "util/library.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* What is particular to the CUDA driver. A CUdevice is the device's number. */
 #include "backend/driver/driver.h"
 #include "backend/driver/rtc.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "backend/driver/rtc.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <string.h>

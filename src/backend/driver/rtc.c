@@ -1,6 +1,6 @@
 #include "backend/driver/rtc.h"
 
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

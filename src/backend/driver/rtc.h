@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "support/library.h"
+#include "util/library.h"
 
 typedef struct {
   int (*size)(void* program, size_t* size);

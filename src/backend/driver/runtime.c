@@ -149,13 +149,21 @@ void driver_unload(void* context, void* kernel) {
   free(loaded);
 }
 
+static size_t append_aligned(char* block, size_t used, const void* value, size_t size) {
+  const size_t start = (used + size - 1) & ~(size - 1);
+  memcpy(block + start, value, size);
+  return start + size;
+}
+
 status_t driver_launch(void* context, void* stream, void* kernel, const launch_t* launch) {
-  /* As one block, the arguments cost the driver a tenth less than as a list. Every offset is 0. */
-  uint64_t block[2 * MAX_BUFFERS + MAX_VALUES / 2] = {0};
-  size_t words = 0;
-  for (int i = 0; i < launch->nbuffers; i++, words += 2) block[words] = (uintptr_t)launch->buffers[i];
-  memcpy(&block[words], launch->values, launch->nvalues * sizeof(int));
-  size_t size = words * sizeof *block + launch->nvalues * sizeof(int);
+  /* As one block, the arguments cost the driver a tenth less than as a list. */
+  _Alignas(uint64_t) char block[MOST_ARGUMENT_BYTES];
+  size_t size = 0;
+  for (int i = 0; i < launch->narguments; i++) {
+    const argument_t* argument = &launch->arguments[i];
+    if (argument->buffer) size = append_aligned(block, size, &argument->buffer, sizeof argument->buffer);
+    size = append_aligned(block, size, &argument->value, argument->size);
+  }
   const bool cuda = ((driver_context_t*)context)->driver->dialect == DIALECT_CUDA;
   void* extra[] = {DRIVER_ARGUMENT_BLOCK, block, DRIVER_ARGUMENT_BYTES, &size,
                    cuda ? NULL : HIP_ARGUMENTS_END};

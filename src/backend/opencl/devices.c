@@ -1,6 +1,6 @@
 /* The devices of all OpenCL platforms. */
 #include "backend/opencl/opencl.h"
-#include "support/numbers.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

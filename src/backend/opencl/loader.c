@@ -1,7 +1,7 @@
 /* The entry points of the ICD loader. */
 #include "backend/opencl/opencl.h"
-#include "support/library.h"
-#include "support/numbers.h"
+#include "util/library.h"
+#include "util/numbers.h"
 
 cl_api_t cl;
 

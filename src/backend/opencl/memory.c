@@ -1,7 +1,7 @@
 /* OpenCL has buffers where DBCSR wants pointers. Each buffer gets a range of addresses that nothing can
  * access, and a pointer into that range stands for the buffer and an offset. */
 #include "backend/opencl/opencl.h"
-#include "support/address_map.h"
+#include "util/address_map.h"
 
 #include <sys/mman.h>
 

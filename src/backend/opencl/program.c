@@ -83,15 +83,17 @@ static status_t load(void* opened, const binary_t* binary, const char* name, voi
 static status_t enqueue(void* queue, void* kernel, const launch_t* launch) {
   unsigned index = 0;
   int error = 0;
-  for (int i = 0; i < launch->nbuffers && !error; i++) {
-    void* buffer = NULL;
-    size_t offset = 0;
-    TRY(opencl_resolve(launch->buffers[i], &buffer, &offset));
-    error = cl.SetKernelArg(kernel, index++, sizeof buffer, &buffer);
-    if (!error) error = cl.SetKernelArg(kernel, index++, sizeof(int64_t), &(int64_t){(int64_t)offset});
+  for (int i = 0; i < launch->narguments && !error; i++) {
+    argument_t argument = launch->arguments[i];
+    if (argument.buffer) {
+      void* buffer = NULL;
+      size_t offset = 0;
+      TRY(opencl_resolve(argument.buffer, &buffer, &offset));
+      argument.value.shift += (int64_t)offset;
+      error = cl.SetKernelArg(kernel, index++, sizeof buffer, &buffer);
+    }
+    if (!error) error = cl.SetKernelArg(kernel, index++, argument.size, &argument.value);
   }
-  for (int i = 0; i < launch->nvalues && !error; i++)
-    error = cl.SetKernelArg(kernel, index++, sizeof(int), &launch->values[i]);
   const size_t group = launch->threads, all = group * launch->groups;
   if (!error) error = cl.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, &group, 0, NULL, NULL);
   return opencl_status("launch a kernel", error);

@@ -1,0 +1,11 @@
+sources += files(
+  'files.c',
+  'info.c',
+  'lifecycle.c',
+  'memory.c',
+  'prepare.c',
+  'profiling.c',
+  'smm.c',
+  'streams.c',
+  'tuning.c',
+)

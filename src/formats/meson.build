@@ -1,0 +1,5 @@
+sources += files(
+  'stack_file.c',
+  'table_file.c',
+  'text.c',
+)

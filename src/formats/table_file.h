@@ -1,0 +1,19 @@
+/* Parameter tables as text files. The format is in docs/tuning.md. */
+#pragma once
+
+#include "formats/text.h"
+#include "plan/recipe.h"
+
+/* Its strings last until the visitor returns. */
+typedef struct {
+  const char *device, *arch, *backend;
+  shape_t shape; /* less max_kernel_dim */
+  params_t params;
+  const char* const* columns; /* the name of each of the text's fields */
+} table_row_t;
+
+/* `row` is NULL if the text's line is a comment. */
+typedef status_t (*table_visitor_t)(void* context, const text_t* text, const table_row_t* row);
+
+/* Visits the good rows. Says what is wrong with each bad line and goes on where it can, but then fails. */
+status_t table_file_read(text_t* text, table_visitor_t visit, void* context);

@@ -1,0 +1,9 @@
+sources += files(
+  'build.c',
+  'cache.c',
+  'check.c',
+  'disk.c',
+  'launch.c',
+  'source.c',
+  'timing.c',
+)

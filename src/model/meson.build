@@ -1,0 +1,6 @@
+sources += files(
+  'reference.c',
+  'settings.c',
+  'types.c',
+  'batch.c',
+)

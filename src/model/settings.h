@@ -1,0 +1,23 @@
+/* The DBCSR_ACC_ environment variables, read once. An empty one counts as unset. */
+#pragma once
+
+#include "util/status.h"
+
+#include <stdbool.h>
+
+typedef struct {
+  const char* backend; /* NULL for auto */
+  int verbose;
+  bool wait_for_jit;
+  bool check;
+  bool reproducible;
+  bool cache_off;
+  int rank; /* according to the MPI launcher, else -1 */
+  /* Paths, NULL where unset. */
+  const char *cache, *params, *record, *trace;
+  const char *user_cache, *user_params; /* the default folders */
+} settings_t;
+
+const settings_t* settings(void);
+/* Fails if a variable holds a bad value. */
+status_t settings_check(void);

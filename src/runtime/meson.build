@@ -1,0 +1,6 @@
+sources += files(
+  'device.c',
+  'memory.c',
+  'staging.c',
+  'stream.c',
+)

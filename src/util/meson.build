@@ -1,0 +1,8 @@
+sources += files(
+  'address_map.c',
+  'files.c',
+  'library.c',
+  'registry.c',
+  'status.c',
+  'worker.c',
+)

@@ -1,0 +1,37 @@
+#include "util/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_SIZE = 2048 }; /* room for the start of a compiler's log */
+
+static _Thread_local char cause[MESSAGE_SIZE];
+
+void set_failure_cause(const char* format, ...) {
+  char text[MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  memcpy(cause, text, strlen(text) + 1);
+}
+
+const char* failure_cause(void) { return cause; }
+
+void say(const char* format, ...) {
+  char text[2 * MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  /* Logs and users' text may hold line breaks or terminal codes, and a message is one line. */
+  for (char* letter = text; *letter; letter++)
+    if ((unsigned char)*letter < ' ') *letter = ' ';
+  fprintf(stderr, "dbcsr_acc: %s\n", text);
+}
+
+status_t report(const char* function, status_t status) {
+  if (status) say("%s: %s", function, cause);
+  return status;
+}

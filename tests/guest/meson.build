@@ -1,0 +1,1 @@
+# The library as a guest in the host's process.
