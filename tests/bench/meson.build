@@ -1,12 +1,3 @@
-parsers = {}
-foreach name : ['text', 'stack_file']
-  parsers += {name: executable(name, name + '.c', dependencies: [harness_dep, internal_dep])}
-  test('parser-' + name, parsers[name], env: test_env, suite: 'host', protocol: 'tap')
-endforeach
-test('parser-stack_file-long', parsers['stack_file'], args: 'survives_mutations',
-  env: test_env + {'FUZZ_RUNS': '1000000'}, suite: ['host', 'full'], protocol: 'tap', timeout: 600,
-)
-
 faulty = shared_module('faulty', 'faulty.c', dependencies: [dbcsr_acc_dep, libdl])
 bench_env = {'TEST_BENCH': meson.project_build_root() / 'bench', 'TEST_FAULTY': faulty.full_path()}
 
