@@ -15,6 +15,24 @@ typedef struct c_dbcsr_acc_shape_t {
   int max_kernel_dim;
 } c_dbcsr_acc_shape_t;
 
+/* ---- Messages. ---- */
+
+/* Why the calling thread's latest failed call failed; empty if none has. It lasts until the next failure. */
+const char* c_dbcsr_acc_last_error(void);
+/* From now on nothing goes to stderr: the caller asks for errors, and `handler` gets all other messages, on
+ * any thread. NULL restores stderr. */
+void c_dbcsr_acc_set_message_handler(void (*handler)(const char* message));
+
+/* ---- What mpirun, mpiexec or srun tells this process. Each number is -1 if it is unknown. ---- */
+
+typedef struct c_dbcsr_acc_ranks_t {
+  int rank;
+  int local_rank; /* on this node */
+  int nranks;     /* unknown in a batch script itself, though Slurm gives that a rank */
+} c_dbcsr_acc_ranks_t;
+
+int c_dbcsr_acc_get_ranks(c_dbcsr_acc_ranks_t* ranks);
+
 /* ---- Stack files (docs/benchmark.md). ---- */
 
 typedef struct c_dbcsr_acc_stack_t {
@@ -28,6 +46,71 @@ typedef struct c_dbcsr_acc_stack_t {
 /* The path "-" is standard input. */
 int c_dbcsr_acc_stack_read(const char* path, c_dbcsr_acc_stack_t* stack);
 void c_dbcsr_acc_stack_free(c_dbcsr_acc_stack_t* stack);
+
+/* ---- Synthetic stacks. ---- */
+
+typedef enum c_dbcsr_acc_pattern_t {
+  DBCSR_ACC_PATTERN_RANDOM, /* as in DBCSR's benchmark: blocks of A and B are picked at random */
+  DBCSR_ACC_PATTERN_PRODUCT /* as in a real run: part of a product of sparse matrices, with unaligned blocks
+                             */
+} c_dbcsr_acc_pattern_t;
+
+typedef enum c_dbcsr_acc_order_t {
+  DBCSR_ACC_ORDER_SORTED,  /* by block of C */
+  DBCSR_ACC_ORDER_DBCSR,   /* DBCSR's default: sorted, but only binned if a product has few flops */
+  DBCSR_ACC_ORDER_UNSORTED /* a product in the order of its making; a random stack shuffled */
+} c_dbcsr_acc_order_t;
+
+/* 0 selects the default of each member after `size`. */
+typedef struct c_dbcsr_acc_synthetic_t {
+  c_dbcsr_acc_shape_t shape;
+  int size;
+  c_dbcsr_acc_pattern_t pattern;
+  c_dbcsr_acc_order_t order;
+  int seed;
+  int run; /* the mean number of entries per block of C: 16, or about 7 in a product */
+  /* For the random pattern only. */
+  int a_blocks, b_blocks, c_blocks; /* 10 c_blocks, 10 c_blocks and size / run; c_blocks is cut to size */
+  int column_bytes; /* blocks are spaced as if columns were rounded up to a multiple of this */
+} c_dbcsr_acc_synthetic_t;
+
+/* Makes a uniform stack, for c_dbcsr_acc_stack_free. Fails if an offset would not fit an int. */
+int c_dbcsr_acc_stack_generate(const c_dbcsr_acc_synthetic_t* synthetic, c_dbcsr_acc_stack_t* stack);
+/* For the random pattern, at no cost: fills in the defaults of `synthetic`, and all of `stack` but its
+ * entries, however large the buffers are. */
+int c_dbcsr_acc_stack_outline(c_dbcsr_acc_synthetic_t* synthetic, c_dbcsr_acc_stack_t* stack);
+
+/* ---- Shapes as users name them (docs/tuning.md). ---- */
+
+#define DBCSR_ACC_MAX_NAMED_SHAPES 100000
+
+typedef struct c_dbcsr_acc_named_t {
+  c_dbcsr_acc_shape_t shape; /* upper bounds, if the stack is mixed */
+  int mixed;
+  int size;         /* the entries of a stack: after @, of a stack file, or a run's average; 0 if unknown */
+  double flops;     /* of the run that it stands for; 0 if unknown */
+  char* stack_file; /* the path, if it is one; else NULL */
+  /* From c_dbcsr_acc_runs_read only, else NULL: a line of arguments for DBCSR's benchmark, with one blank
+   * between them and 0 for an empty cell. The members above then say nothing. */
+  char* arguments;
+  long line; /* of `arguments` */
+} c_dbcsr_acc_named_t;
+
+typedef struct c_dbcsr_acc_shapes_t {
+  int count;
+  c_dbcsr_acc_named_t* items;
+} c_dbcsr_acc_shapes_t;
+
+/* Reads a command's words: block sizes and groups of them, [TYPE:]MxNxK[@ENTRIES], files that list such
+ * shapes, outputs of CP2K or dbcsr_perf, stack files, and folders. `type` is for shapes that name none. A
+ * shape that is named twice comes once, and those of an output come by falling flops. Fails if there is none.
+ */
+int c_dbcsr_acc_shapes_read(const char* const* words, int nwords, libsmm_acc_data_t type,
+                            c_dbcsr_acc_shapes_t* shapes);
+/* The same for one file or folder, where a file may also hold the arguments of one benchmark run on each
+ * line. A plain MxNxK in such a list counts as a run. The path "-" is standard input. */
+int c_dbcsr_acc_runs_read(const char* path, libsmm_acc_data_t type, c_dbcsr_acc_shapes_t* shapes);
+void c_dbcsr_acc_shapes_free(c_dbcsr_acc_shapes_t* shapes);
 
 /* ---- Tuning (docs/tuning.md). Parameters are text: words of the form name=value. A function that takes a
  * device makes it the active one. ---- */

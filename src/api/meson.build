@@ -7,5 +7,6 @@ sources += files(
   'profiling.c',
   'smm.c',
   'streams.c',
+  'tools.c',
   'tuning.c',
 )

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { VERSION = 1, DEFAULT_MAX_KERNEL_DIM = 80 };
+enum { VERSION = 1 };
 
 typedef struct {
   const char* name;
@@ -20,15 +20,19 @@ typedef struct {
   c_dbcsr_acc_stack_t stack;
   int announced; /* entries according to the header; -1 before it */
   int capacity;
+  double flops;
 } reader_t;
 
-static status_t read_setting(const text_t* text, char* word, shape_t* shape) {
+static status_t read_setting(reader_t* reader, char* word) {
+  const text_t* text = &reader->text;
+  shape_t* shape = &reader->stack.shape;
   char* value = word + strcspn(word, "=");
   if (*value) *value++ = '\0';
   if (!strcasecmp(word, "type"))
     return type_parse(value, &shape->type) ? text_fail(text, "%s", failure_cause()) : 0;
   if (!strcasecmp(word, "max_kernel_dim"))
     return text_integer(text, value, "max_kernel_dim", 0, INT_MAX, &shape->max_kernel_dim);
+  if (!strcasecmp(word, "flops")) reader->flops = text_amount(value);
   if (strcasecmp(word, "version") != 0) return 0;
   int version = 0;
   TRY(text_integer(text, value, "version", 1, INT_MAX, &version));
@@ -48,7 +52,7 @@ static status_t read_comment(reader_t* reader) {
   TRY(split);
   if (reader->announced >= 0)
     return text_fail(text, "'# dbcsr_acc stack' must come before the header: a file holds one stack");
-  for (int i = 2; i < text->nfields; i++) TRY(read_setting(text, text->fields[i], &reader->stack.shape));
+  for (int i = 2; i < text->nfields; i++) TRY(read_setting(reader, text->fields[i]));
   return 0;
 }
 
@@ -138,6 +142,11 @@ static status_t read_lines(reader_t* reader) {
 }
 
 status_t stack_file_read(const char* path, c_dbcsr_acc_stack_t* stack) {
+  double flops = 0;
+  return stack_file_read_with_flops(path, stack, &flops);
+}
+
+status_t stack_file_read_with_flops(const char* path, c_dbcsr_acc_stack_t* stack, double* flops) {
   *stack = (c_dbcsr_acc_stack_t){0};
   reader_t reader = {.stack.shape = {.type = dbcsr_type_real_8, .max_kernel_dim = DEFAULT_MAX_KERNEL_DIM},
                      .announced = -1};
@@ -148,6 +157,7 @@ status_t stack_file_read(const char* path, c_dbcsr_acc_stack_t* stack) {
     free(reader.stack.entries);
   else
     *stack = reader.stack;
+  *flops = reader.flops;
   return status;
 }
 

@@ -3,6 +3,7 @@
 #include "util/numbers.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,9 +20,16 @@ status_t text_open(text_t* text, const char* path) {
   return text->file ? 0 : fail(DBCSR_ACC_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
 }
 
+status_t text_allow_long_lines(text_t* text) {
+  text->long_buffer = malloc(TEXT_MAX_LONG_LINE + 1);
+  return text->long_buffer ? 0 : fail_host_memory(TEXT_MAX_LONG_LINE + 1);
+}
+
 void text_close(text_t* text) {
   if (text->file && text->file != stdin) fclose(text->file);
+  free(text->long_buffer);
   text->file = NULL;
+  text->long_buffer = NULL;
 }
 
 static bool starts_with(const char* line, const char* start) {
@@ -42,31 +50,46 @@ static status_t check_file_kind(const text_t* text) {
 }
 
 /* Gives the byte that ended the line. */
-static int fill_buffer(text_t* text) {
-  int length = 0, byte = getc(text->file);
-  while (byte != EOF && byte != '\n' && byte != '\r' && byte != '\0' && length < TEXT_MAX_LINE) {
-    text->buffer[length++] = (char)byte;
-    byte = getc(text->file);
+static int fill_buffer(FILE* file, char* buffer, int most) {
+  int length = 0, byte = getc(file);
+  while (byte != EOF && byte != '\n' && byte != '\r' && byte != '\0' && length < most) {
+    buffer[length++] = (char)byte;
+    byte = getc(file);
   }
-  text->buffer[length] = '\0';
+  buffer[length] = '\0';
   if (byte != '\r') return byte;
-  if ((byte = getc(text->file)) != '\n') ungetc(byte, text->file);
+  if ((byte = getc(file)) != '\n') ungetc(byte, file);
   return '\n';
+}
+
+void text_plain_blanks(char* line) {
+  static const char no_break_space[] = "\xc2\xa0";
+  char* target = strstr(line, no_break_space);
+  if (!target) return;
+  for (const char* source = target; *source; target++) {
+    const bool is_space = starts_with(source, no_break_space);
+    *target = (char)(is_space ? ' ' : *source);
+    source += is_space ? strlen(no_break_space) : 1;
+  }
+  *target = '\0';
 }
 
 static status_t read_line(text_t* text) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
+  char* buffer = text->long_buffer ? text->long_buffer : text->buffer;
+  const int most = text->long_buffer ? TEXT_MAX_LONG_LINE : TEXT_MAX_LINE;
   text->line = NULL;
   text->nfields = 0;
-  const int end = fill_buffer(text);
+  const int end = fill_buffer(text->file, buffer, most);
   if (ferror(text->file))
     return fail(DBCSR_ACC_ERROR_FILE, "cannot read %s: %s", text->name, strerror(errno));
-  if (end == EOF && !*text->buffer) return 0;
+  if (end == EOF && !*buffer) return 0;
   if (++text->line_number == 1) TRY(check_file_kind(text));
   if (end == '\0') return text_fail(text, "a NUL byte: the file is binary or UTF-16; save it as UTF-8 text");
-  if (end != EOF && end != '\n') return text_fail(text, "the line is longer than %d bytes", TEXT_MAX_LINE);
+  if (end != EOF && end != '\n') return text_fail(text, "the line is longer than %d bytes", most);
+  text_plain_blanks(buffer);
   /* On any line, since files get joined. */
-  text->line = text->buffer + (starts_with(text->buffer, byte_order_mark) ? strlen(byte_order_mark) : 0);
+  text->line = buffer + (starts_with(buffer, byte_order_mark) ? strlen(byte_order_mark) : 0);
   return 0;
 }
 
@@ -144,4 +167,15 @@ status_t text_integer(const text_t* text, const char* field, const char* what, i
     return text_fail(text, "%s is %.40s, outside %d to %d", what, field, least, most);
   *value = (int)number;
   return 0;
+}
+
+double text_amount(const char* word) {
+  const double too_large = 1e30;
+  if (strspn(word, "0123456789") == 0) return 0;
+  /* The host's locale may have a decimal comma. */
+  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!plain) return 0;
+  const double amount = strtod_l(word, NULL, plain);
+  freelocale(plain);
+  return amount < too_large ? amount : 0;
 }

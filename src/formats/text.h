@@ -1,4 +1,5 @@
-/* Reads files that users type, or save from a spreadsheet: any line ending, a byte order mark, empty rows.
+/* Reads files that users type, or save from a spreadsheet: any line ending, a byte order mark, no-break
+ * spaces, empty rows.
  *
  *   while (!(status = text_next(&text)) && text.line) { split the line, parse its fields }
  *
@@ -10,7 +11,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { TEXT_MAX_LINE = 4096, TEXT_MAX_FIELDS = 64 };
+enum { TEXT_MAX_LINE = 4096, TEXT_MAX_LONG_LINE = 1 << 21, TEXT_MAX_FIELDS = 64 };
 
 typedef struct {
   FILE* file;
@@ -20,11 +21,17 @@ typedef struct {
   int nfields;
   char* fields[TEXT_MAX_FIELDS]; /* they last until the next line is read */
   char buffer[TEXT_MAX_LINE + 1];
+  char* long_buffer; /* takes the place of `buffer` */
 } text_t;
 
 /* The path "-" is standard input. `path` must outlive the reader. */
 status_t text_open(text_t* text, const char* path);
+/* Raises the limit to TEXT_MAX_LONG_LINE. */
+status_t text_allow_long_lines(text_t* text);
 void text_close(text_t* text);
+
+/* Turns no-break spaces, which come with text pasted from a web page, into blanks. */
+void text_plain_blanks(char* line);
 
 /* Moves to the next line that holds more than blanks, separators and quotes. */
 status_t text_next(text_t* text);
@@ -42,6 +49,9 @@ status_t text_split_cells(text_t* text, char separator);
 /* Accepts only a whole decimal number from `least` to `most`. `what` names the value in the message. */
 status_t text_integer(const text_t* text, const char* field, const char* what, int least, int most,
                       int* value);
+
+/* The number that `word` begins with, such as 1170000 or 1.2E+09; 0 unless it is positive and below 1e30. */
+double text_amount(const char* word);
 
 /* Like fail(), at the current line. */
 #define text_fail(text, ...) (set_failure_cause(__VA_ARGS__), text_locate_failure(text), DBCSR_ACC_ERROR_FILE)

@@ -1,4 +1,5 @@
 sources += files(
+  'launcher.c',
   'reference.c',
   'settings.c',
   'types.c',

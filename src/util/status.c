@@ -1,12 +1,20 @@
 #include "util/status.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MESSAGE_SIZE = 2048 }; /* room for the start of a compiler's log */
 
 static _Thread_local char cause[MESSAGE_SIZE];
+/* `cause` also takes failures that are overcome, which no caller hears of. */
+static _Thread_local char reported[MESSAGE_SIZE];
+static _Atomic(message_handler_t) handler;
+
+void set_message_handler(message_handler_t new_handler) { handler = new_handler; }
+
+const char* reported_cause(void) { return reported; }
 
 void set_failure_cause(const char* format, ...) {
   char text[MESSAGE_SIZE];
@@ -28,10 +36,16 @@ void say(const char* format, ...) {
   /* Logs and users' text may hold line breaks or terminal codes, and a message is one line. */
   for (char* letter = text; *letter; letter++)
     if ((unsigned char)*letter < ' ') *letter = ' ';
-  fprintf(stderr, "dbcsr_acc: %s\n", text);
+  const message_handler_t receiver = handler;
+  if (receiver)
+    receiver(text);
+  else
+    fprintf(stderr, "dbcsr_acc: %s\n", text);
 }
 
 status_t report(const char* function, status_t status) {
-  if (status) say("%s: %s", function, cause);
+  if (!status) return 0;
+  memcpy(reported, cause, strlen(cause) + 1);
+  if (!handler) say("%s: %s", function, cause);
   return status;
 }

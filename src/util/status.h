@@ -35,3 +35,9 @@ PRINTF_LIKE(1) void say(const char* format, ...);
 /* Ends an exported function: prints the cause if `status` is a failure, and gives it back. */
 #define REPORT(status) report(__func__, status)
 status_t report(const char* function, status_t status);
+/* The cause that this thread reported last. */
+const char* reported_cause(void);
+
+/* A handler gets what say() would write, and report() then prints nothing. */
+typedef void (*message_handler_t)(const char* message);
+void set_message_handler(message_handler_t handler);

@@ -1,8 +1,15 @@
+# What each release wrote for its users. Every later one must open it whole.
+released = meson.current_source_dir() / 'released'
+
 parsers = {}
-foreach name : ['text', 'stack_file']
-  parsers += {name: executable(name, name + '.c', dependencies: [harness_dep, internal_dep])}
-  test('parser-' + name, parsers[name], env: test_env, suite: 'host', protocol: 'tap')
+foreach name : ['text', 'stack_file', 'shapes', 'tools']
+  parsers += {name: executable(name, name + '.c',
+    c_args: '-DRELEASED="@0@"'.format(released), dependencies: [harness_dep, internal_dep],
+  )}
+  test('formats-' + name, parsers[name], env: test_env, suite: 'host', protocol: 'tap')
 endforeach
-test('parser-stack_file-long', parsers['stack_file'], args: 'survives_mutations',
-  env: test_env + {'FUZZ_RUNS': '1000000'}, suite: ['host', 'full'], protocol: 'tap', timeout: 600,
-)
+foreach name : ['stack_file', 'shapes']
+  test('formats-@0@-long'.format(name), parsers[name], args: 'survives_mutations',
+    env: test_env + {'FUZZ_RUNS': '1000000'}, suite: ['host', 'full'], protocol: 'tap', timeout: 600,
+  )
+endforeach

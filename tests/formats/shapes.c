@@ -1,0 +1,212 @@
+/* The reader of shapes. */
+#include "dbcsr_acc_ext.h"
+#include "harness.h"
+#include "mutate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void ignore(const char* message) { (void)message; }
+
+/* Gives the items as "MxNxK[@size][=flops] " or "line:arguments|", or else the error. */
+static const char* describe(int status, c_dbcsr_acc_shapes_t* shapes) {
+  enum { MOST_SHOWN = 30 };
+  static char listing[1 << 16];
+  if (status) {
+    CHECK(!shapes->count && !shapes->items && *c_dbcsr_acc_last_error());
+    return c_dbcsr_acc_last_error();
+  }
+  CHECK(shapes->count > 0);
+  char* end = listing;
+  for (int i = 0; i < shapes->count && shapes->count <= MOST_SHOWN; i++) {
+    const c_dbcsr_acc_named_t* item = &shapes->items[i];
+    if (item->arguments) {
+      end += sprintf(end, "%ld:%s|", item->line, item->arguments);
+      continue;
+    }
+    if (item->stack_file) end += sprintf(end, item->mixed ? "mixed:" : "stack:");
+    if (item->shape.type != dbcsr_type_real_8) end += sprintf(end, "type%d:", (int)item->shape.type);
+    end += sprintf(end, "%dx%dx%d", item->shape.m, item->shape.n, item->shape.k);
+    if (item->size) end += sprintf(end, "@%d", item->size);
+    if (item->flops > 0) end += sprintf(end, "=%.0f", item->flops);
+    end += sprintf(end, " ");
+  }
+  if (shapes->count > MOST_SHOWN) sprintf(end, "%d shapes", shapes->count);
+  c_dbcsr_acc_shapes_free(shapes);
+  return listing;
+}
+
+static const char* of_words(const char* const* words, int nwords) {
+  c_dbcsr_acc_set_message_handler(ignore);
+  c_dbcsr_acc_shapes_t shapes;
+  return describe(c_dbcsr_acc_shapes_read(words, nwords, dbcsr_type_real_8, &shapes), &shapes);
+}
+
+static const char* quoted(const char* text) { return of_words(&text, 1); }
+
+static const char* unquoted(const char* text) {
+  char copy[256], *rest = NULL;
+  const char* words[64];
+  int count = 0;
+  snprintf(copy, sizeof copy, "%s", text);
+  for (char* word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+    words[count++] = word;
+  return of_words(words, count);
+}
+
+static const char* in_file(const char* text) { return quoted(file_holding(text, strlen(text))); }
+
+static const char* runs_at(const char* path) {
+  c_dbcsr_acc_set_message_handler(ignore);
+  c_dbcsr_acc_shapes_t shapes;
+  return describe(c_dbcsr_acc_runs_read(path, dbcsr_type_real_8, &shapes), &shapes);
+}
+
+static const char* as_runs(const char* text) { return runs_at(file_holding(text, strlen(text))); }
+
+#define CHECK_GIVES(found, expected) CHECK_THAT(!strcmp(found, expected), "got \"%s\"", found)
+
+static void reads_groups_of_sizes(void) {
+  static const char* const cases[][2] = {
+      {"7 11, 17", "7x7x7 7x7x11 7x11x7 7x11x11 11x7x7 11x7x11 11x11x7 11x11x11 17x17x17 "},
+      {"4 10 15, 6 7 8, 23", "55 shapes"},
+      {"4 10 15 , 6 7 8 ,23,", "55 shapes"},
+      {"4,5,13 9,22", "35 shapes"},
+      {"4,5,13, 9,22", "35 shapes"},
+      {"4,5,13 1 2", "35 shapes"},
+      {"4,5,13 13,26 23", "35 shapes"},
+      {"4, 5", "4x4x4 5x5x5 "},
+      {"5 5 5x5x5", "5x5x5 "},
+      {"1 2 3 4", "64 shapes"},
+      {"5x5x5,13x13x13", "5x5x5 13x13x13 "},
+      {"5x5x5;13X4X2|1*2*3:4\xc3\x97"
+       "5\xc3\x97"
+       "6",
+       "5x5x5 13x4x2 1x2x3 4x5x6 "},
+      {"5 x 13 x 4,\xc2\xa0"
+       "9,2x3x4",
+       "5x13x4 9x9x9 2x3x4 "},
+      {"Float:5x5x5@70,5x5x5", "type1:5x5x5@70 5x5x5 "},
+  };
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    CHECK_GIVES(quoted(cases[i][0]), cases[i][1]);
+    CHECK_GIVES(unquoted(cases[i][0]), cases[i][1]);
+  }
+}
+
+static void refuses_words_with_the_cause(void) {
+  static const char* const cases[][2] = {
+      {"7 11,17", "'7 11,17' is ambiguous"},
+      {"4 10 15,6 7 8", "'10 15,6' is ambiguous"},
+      {"4;5", "'4;5' is not a block size"},
+      {"5.5", "'5.5' is not a block size"},
+      {"absent.out", "a file or a folder"},
+      {"0", "must be from 1 to 32768"},
+      {"5x99999999999999999999x5", "must be from 1 to 32768"},
+      {"5x5", "'5x5' is no shape"},
+      {"5x5x5x5", "is no shape"},
+      {"5x5x5@0", "the count after @"},
+      {"half:5x5x5", "unknown type 'half'"},
+      {", ,", "is empty"},
+  };
+  for (int i = 0; i < COUNT_OF(cases); i++) CHECK_CONTAINS(unquoted(cases[i][0]), cases[i][1]);
+  char sizes[256], *end = sizes;
+  for (int size = 1; size <= 47; size++) end += sprintf(end, "%d ", size);
+  CHECK_CONTAINS(quoted(sizes), "limit of 100000 shapes");
+}
+
+static const char list[] =
+    "\xef\xbb\xbf# shapes\r\n7x11x7 # most\r\n\r\n\"11x11x11\";7x11x7\t2 x 3 x 4@9,\r\n";
+
+static void reads_lists(void) {
+  CHECK_GIVES(in_file(list), "7x11x7 11x11x11 2x3x4@9 ");
+  CHECK_GIVES(in_file("M;N;K\n5;13;4\n"), "5x13x4 ");
+  CHECK_CONTAINS(in_file("m,n,k\n5,,4\n"), ":2: expected m, n and k");
+  CHECK_CONTAINS(in_file("5x5x5\n5 13 23\n"), ":2: '5' could be a block size, a dimension or a count");
+  CHECK_CONTAINS(in_file("My shapes\n5x5x5\n"), ":1: 'My' is no shape");
+  CHECK_CONTAINS(in_file("# nothing\n"), "lists no shapes");
+}
+
+static void reads_the_most_shapes_from_one_line(void) {
+  char *line = malloc((DBCSR_ACC_MAX_NAMED_SHAPES + 1) * sizeof "100x100x100,"), *end = line;
+  for (int i = 0; i < DBCSR_ACC_MAX_NAMED_SHAPES; i++)
+    end += sprintf(end, "%dx%dx%d,", 1 + i % 100, 1 + i / 100 % 100, 1 + i / 10000);
+  CHECK_GIVES(in_file(line), "100000 shapes");
+  sprintf(end, "1x1x99");
+  CHECK_CONTAINS(in_file(line), "limit of 100000 shapes");
+  free(line);
+}
+
+static const char output[] = " DBCSR| Multiplication stack size                                   30000\n"
+                             " 1 2 3\n"
+                             " -                     DBCSR STATISTICS                      -\n"
+                             " COUNTER                         TOTAL       BLAS       SMM       ACC\n"
+                             " flops     7 x     7 x     7    686000       0.0%      0.0%    100.0% (*)\n"
+                             " flops    11 x10000 x    11   16940000       0.0%    100.0%      0.0%\n"
+                             " flops inhomo. stacks                5     100.0%      0.0%      0.0%\n"
+                             " flops total             17.626000E+06       0.0%     96.1%      3.9%\n"
+                             " matmuls total                    1007       0.0%      0.7%     99.3%\n"
+                             " number of processed stacks          4       0.0%     50.0%     50.0%\n"
+                             " average stack size                          0.0       3.5     500.0\n"
+                             " marketing flops         20.000000E+06\n";
+
+static void reads_the_output_of_a_run(void) {
+  CHECK_GIVES(in_file(output), "11x10000x11@252=16940000 7x7x7@252=686000 ");
+  CHECK_GIVES(as_runs(output), "11x10000x11@252=16940000 7x7x7@252=686000 ");
+  char twice[2 * sizeof output];
+  sprintf(twice, "%s%s", output, output);
+  CHECK_GIVES(in_file(twice), "11x10000x11@252=33880000 7x7x7@252=1372000 ");
+  CHECK_GIVES(in_file(" COUNTER                         CPU      ACC   ACC%\n"
+                      " number of processed stacks        6        4   40.0\n"
+                      " matmuls total                   100      900   90.0\n"
+                      " flops  13 x   13 x   13         200     3000   93.8\n"),
+              "13x13x13@100=3200 ");
+  CHECK_GIVES(in_file("0: flops 5 x 5 x 5 250 0.0% 0.0% 100.0%\n0: average stack size 0.0 0.0 17.6\n"),
+              "5x5x5@18=250 ");
+  CHECK_CONTAINS(in_file("- DBCSR STATISTICS -\n flops total 0.0E+00\n"), "list no shape");
+  CHECK_CONTAINS(in_file(" flops 5 x 5 x 1"), ":1: the flops of 5x5x1 are missing");
+  CHECK_CONTAINS(in_file(" DBCSR| CPU Multiplication driver XSMM\n"), "needs its DBCSR STATISTICS");
+}
+
+static const char stack[] = "# dbcsr_acc stack version=1 type=float flops=0012\n2 3 4 0 1\n1 3 4 1 1 1\n";
+
+static void reads_stack_files(void) {
+  CHECK_GIVES(in_file(stack), "mixed:type1:2x3x4@1=12 ");
+  CHECK_GIVES(as_runs("2 3 4 1 1\n2 3 4 1 1 1\n"), "stack:2x3x4@1 ");
+  CHECK_CONTAINS(in_file("2 3 4 1 2\n2 3 4 1 1 1\n"), "ends after 1 of the 2 entries");
+}
+
+static void opens_the_recordings_of_each_release(void) {
+  CHECK_GIVES(quoted(RELEASED "/0.1.0/record"), "stack:5x13x5@600=1170000 mixed:13x13x13@600=463884 ");
+  CHECK_CONTAINS(quoted(RELEASED), "holds no .stack, .txt or .out file");
+}
+
+static const char runs[] = "2:500:7x11x7\n# rest\n2,,5,13,4,,\n3 100 5 1 5 # five\n4x4x4, 5x5x5\n7x9 3\n";
+
+static void reads_lines_of_arguments(void) {
+  CHECK_GIVES(as_runs(runs), "1:2 500 7x11x7|3:2 0 5 13 4|4:3 100 5 1 5|5:4x4x4|5:5x5x5|6:7x9 3|");
+  CHECK_GIVES(as_runs("3 100 5 1 5\n\"3\" ; \"\" ; 7\n"), "1:3 100 5 1 5|2:3 0 7|");
+  CHECK_CONTAINS(as_runs("1 2\n,2,5\n"), ":2: the first cell is empty");
+  CHECK_CONTAINS(as_runs("2\t\t5\n"), ":1: two tabs");
+  CHECK_CONTAINS(as_runs("Runs\n1 2\n"), ":1: expected the arguments of a run, found 'Runs'");
+}
+
+/* describe() checks that each gives shapes or a cause; the sanitizers check the rest. */
+static void survives_mutations(void) {
+  const char* const samples[] = {
+      list, output, stack, runs, "4 10, 6,7,8 float:2x3x4@5 1 x 2 x 3", "m,n,k\n1,2,3\n"};
+  static mutant_t mutant;
+  for (int seed = 0; seed < fuzz_runs(3000); seed++) {
+    mutate(samples[seed % COUNT_OF(samples)], seed, &mutant);
+    quoted(file_holding(mutant.data, mutant.size));
+    runs_at(file_holding(mutant.data, mutant.size));
+    char* words = strndup(mutant.data, mutant.size);
+    if (strchr(words, ' ')) quoted(words); /* one word might name a real file */
+    free(words);
+  }
+}
+
+TEST_MAIN(CASE(reads_groups_of_sizes), CASE(refuses_words_with_the_cause), CASE(reads_lists),
+          CASE(reads_the_most_shapes_from_one_line), CASE(reads_the_output_of_a_run), CASE(reads_stack_files),
+          CASE(opens_the_recordings_of_each_release), CASE(reads_lines_of_arguments),
+          CASE(survives_mutations))
