@@ -9,9 +9,13 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 
 python = find_program('python3')
-libm = cc.find_library('m')
-libdl = cc.find_library('dl')
-threads = dependency('threads')
+subdir('toolchain')
+
+# meson puts CFLAGS and LDFLAGS after a project's arguments, but before a dependency's. So the flags that undo fast
+# math come with the system's libraries, and every target in C should use one of these.
+libm = declare_dependency(dependencies: [cc.find_library('m', static: false), ieee_arithmetic])
+libdl = declare_dependency(dependencies: [cc.find_library('dl', static: false), ieee_arithmetic])
+threads = declare_dependency(dependencies: [dependency('threads'), ieee_arithmetic])
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
 subdir('include')

@@ -9,8 +9,8 @@ if openmp.found()
   # On a line that also compiles, -fopenmp would turn OpenMP on in the host's own code.
   static_libs += cc.get_id() == 'gcc' ? '-lgomp' : '-fopenmp'
 endif
-if libxsmm.found() and libxsmm_archives.length() == 0
-  static_libs += libxsmm.get_variable('libdir') / 'libxsmm.so'
+if libxsmm_rpath != ''
+  static_libs += [libxsmm_shared, '-Wl,-rpath,' + libxsmm_rpath]
 endif
 
 package = {

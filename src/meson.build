@@ -1,4 +1,50 @@
-libxsmm = dependency('libxsmm', required: get_option('libxsmm'))
+fs = import('fs')
+internal_include = [include_directories('.'), public_include]
+
+# LIBXSMM is used if our code compiles with it and it links into a shared library. Its archive comes first, since
+# that can be hidden inside our libraries.
+libxsmm = dependency('libxsmm', static: false, required: get_option('libxsmm'))
+libxsmm_archives = []
+libxsmm_rpath = ''
+if libxsmm.found()
+  libxsmm_folder = libxsmm.get_variable('libdir', default_value: '/usr/lib')
+  libxsmm_headers = libxsmm.partial_dependency(compile_args: true, includes: true)
+  foreach name : ['libxsmm.a', 'libxsmmnoblas.a']
+    libxsmm_archives += fs.is_file(libxsmm_folder / name) ? libxsmm_folder / name : []
+  endforeach
+  libxsmm_caller = '''
+    void libxsmm_generator_gemm_kernel(void);
+    int main(void) { libxsmm_generator_gemm_kernel(); }'''
+
+  libxsmm_defect = ''
+  if not cc.compiles(files('backend/cpu/libxsmm.c'), name: 'code for LIBXSMM',
+    args: [quiet_args, '-D_GNU_SOURCE', '-Werror=implicit-function-declaration'],
+    include_directories: internal_include, dependencies: libxsmm_headers,
+  )
+    libxsmm_defect = 'its interface is neither that of release 1.17 nor that of 2.0'
+  elif not cc.links(libxsmm_caller, name: 'the archive of LIBXSMM',
+    args: ['-fPIC', '-shared', '-Wl,--no-undefined'],
+    dependencies: [declare_dependency(link_args: libxsmm_archives), threads, libdl, libm],
+  )
+    libxsmm_archives = []
+    libxsmm_rpath = libxsmm_folder
+    libxsmm_shared = libxsmm_folder / 'libxsmm.so'
+    if not cc.links(libxsmm_caller, name: 'the shared LIBXSMM', dependencies: declare_dependency(link_args: libxsmm_shared))
+      libxsmm_defect = 'neither libxsmm.a nor libxsmm.so in @0@ links'.format(libxsmm_folder)
+    endif
+  endif
+
+  if libxsmm_defect != ''
+    verdict = 'LIBXSMM @0@ cannot be used: @1@. meson-log.txt has the details.'.format(libxsmm.version(), libxsmm_defect)
+    if get_option('libxsmm').enabled()
+      error(verdict)
+    endif
+    warning(verdict, 'The cpu backend will use plain C.')
+    libxsmm = dependency('', required: false)
+    libxsmm_archives = []
+    libxsmm_rpath = ''
+  endif
+endif
 
 # From the bottom up: a layer includes only those before it.
 layers = ['util', 'model', 'formats', 'backend', 'runtime', 'observe', 'plan', 'jit', 'dispatch', 'api']
@@ -7,16 +53,6 @@ foreach layer : layers
   subdir(layer)
 endforeach
 
-# A static LIBXSMM goes inside our libraries. Version 1 refers to a BLAS that we never make it call.
-libxsmm_archives = []
-if libxsmm.found()
-  foreach name : ['libxsmm.a', 'libxsmmnoblas.a']
-    archive = libxsmm.get_variable('libdir') / name
-    if import('fs').is_file(archive)
-      libxsmm_archives += archive
-    endif
-  endforeach
-endif
 if libxsmm_archives.length() > 0
   libxsmm_archives += '-Wl,--wrap=putenv'
 endif
@@ -33,9 +69,8 @@ config.set_quoted('LIBRARY_FEATURES', 'OpenMP @0@, LIBXSMM @1@, NVTX @2@'.format
 configure_file(output: 'build_config.h', configuration: config)
 
 static_link_deps = [threads, libdl, libm, openmp, libxsmm_archives.length() > 0 ? [] : libxsmm]
-internal_include = [include_directories('.'), public_include]
 core = static_library('core', sources, kernel_texts,
-  c_args: ['-fno-semantic-interposition', have_nvtx ? nvtx_args : []],
+  c_args: [library_args, have_nvtx ? nvtx_args : []],
   include_directories: internal_include,
   dependencies: [threads, openmp, libxsmm.partial_dependency(compile_args: true, includes: true)],
   pic: true,
@@ -58,6 +93,7 @@ dbcsr_acc_shared = shared_library('dbcsr_acc',
   dependencies: [libxsmm_link, static_link_deps],
   version: meson.project_version(),
   install: true,
+  install_rpath: libxsmm_rpath,
 )
 dbcsr_acc_dep = declare_dependency(link_with: dbcsr_acc_shared, include_directories: public_include)
 
@@ -65,8 +101,8 @@ dbcsr_acc_static = custom_target('dbcsr_acc_static',
   input: core,
   output: 'libdbcsr_acc.a',
   command: [
-    find_program('archive.sh'), '@OUTPUT@', ' '.join(exports), find_program('objcopy'), find_program('ar'),
-    cc.cmd_array(), '-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive', libxsmm_archives,
+    archiver, '@OUTPUT@', ' '.join(exports),
+    partial_link, '-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive', libxsmm_archives,
   ],
   install: true,
   install_dir: get_option('libdir'),

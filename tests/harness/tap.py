@@ -6,9 +6,12 @@ The file can import its neighbours, and this module.
 import contextlib
 import importlib
 import os
+import shutil
+import subprocess
 import sys
 import unittest
 from pathlib import Path
+from typing import Any
 
 
 def backend_unavailable(backend, reason):
@@ -16,6 +19,20 @@ def backend_unavailable(backend, reason):
     if backend in os.environ.get("REQUIRE_BACKENDS", "").lower():
         raise AssertionError(f"{backend} is required but unavailable: {reason}")
     raise unittest.SkipTest(f"{backend} is unavailable: {reason}")
+
+
+def require_programs(*programs: str) -> None:
+    for program in programs:
+        if not shutil.which(program):
+            raise unittest.SkipTest(f"{program} is not installed")
+
+
+def output_of(*command: Any, **options: Any) -> str:
+    """The stdout of a command that must succeed. The options are those of subprocess.run."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise AssertionError(f"{command} gave {done.returncode}:\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
+    return done.stdout
 
 
 class TapResult(unittest.TestResult):

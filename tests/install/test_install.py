@@ -3,11 +3,12 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sysconfig
 import tempfile
 import unittest
 from pathlib import Path
+
+from tap import output_of, require_programs
 
 ROOT = Path(__file__).parents[2]
 SETUP = ["meson", "setup", "--optimization=0", "-Dtests=false", "-Dfortran=disabled"]
@@ -18,16 +19,7 @@ ENV.update(OMP_NUM_THREADS="2", OMP_WAIT_POLICY="passive")
 
 
 def run(*command, cwd, **env):
-    done = subprocess.run(command, cwd=cwd, env={**ENV, **env}, capture_output=True, text=True)
-    if done.returncode:
-        raise AssertionError(f"{command} gave {done.returncode}:\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
-    return done.stdout
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            raise unittest.SkipTest(f"{program} is not installed")
+    return output_of(*command, cwd=cwd, env={**ENV, **env})
 
 
 def commit_working_tree(repository):
@@ -50,7 +42,7 @@ class Installed:
 
     @classmethod
     def setUpClass(cls):
-        require("git", "meson")
+        require_programs("git", "meson")
         cls.top = Path(tempfile.mkdtemp()).resolve()
         cls.addClassCleanup(shutil.rmtree, cls.top)
         scratch = cls.top / "scratch"
@@ -70,11 +62,11 @@ class Installed:
         return run(*command, cwd=self.folder, **env)
 
     def pkg_config(self, *arguments):
-        require("pkg-config")
+        require_programs("pkg-config")
         return shlex.split(self.call("pkg-config", *arguments, PKG_CONFIG_PATH=f"{self.lib}/pkgconfig"))
 
     def cmake(self, *arguments):
-        require("cmake")
+        require_programs("cmake")
         self.call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={self.prefix}", *arguments)
 
     def check_example(self, name, linkage, **env):
@@ -104,7 +96,7 @@ class Installed:
         self.assertIn("water-23x23x23", self.call(self.prefix / "bin/acc_bench_smm", "--suite"))
 
     def test_headers_serve_c_and_cxx(self):
-        require("c++")
+        require_programs("c++")
         flags = [
             "-Wall",
             "-Wextra",
@@ -120,8 +112,15 @@ class Installed:
     def test_c_example_with_pkg_config(self):
         self.check_with_pkg_config("stack", "cc", self.examples / "stack.c")
 
+    def test_static_program_with_pkg_config(self):
+        flags = self.pkg_config("--static", "--cflags", "--libs", "dbcsr_acc-static")
+        if any(flag.endswith("libxsmm.so") for flag in flags):
+            self.skipTest("this LIBXSMM is a shared library")
+        self.call("cc", "-static", self.examples / "stack.c", "-o", "stack", *flags)
+        self.check_example("stack", "static")
+
     def test_fortran_example_with_pkg_config(self):
-        require("gfortran")
+        require_programs("gfortran")
         sources = [
             *self.pkg_config("--variable=fortran_source", "dbcsr_acc"),
             self.examples / "block_sparse.f90",
@@ -129,7 +128,7 @@ class Installed:
         self.check_with_pkg_config("block_sparse", "gfortran", "-std=f2008", "-fopenmp", *sources)
 
     def test_examples_with_cmake(self):
-        require("gfortran")
+        require_programs("gfortran")
         for linkage in "shared", "static":
             self.cmake(f"-DLINKAGE={linkage}", self.examples)
             self.call("ninja")

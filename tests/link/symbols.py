@@ -2,18 +2,17 @@
 
 import os
 import re
-import subprocess
 import unittest
 from pathlib import Path
+
+import tap
 
 SHARED, STATIC = os.environ["TEST_SHARED_LIBRARY"], os.environ["TEST_STATIC_LIBRARY"]
 HEADERS = Path(__file__).parents[2] / "include"
 
 
 def output_of(*command):
-    return subprocess.run(
-        command, env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True, check=True
-    ).stdout
+    return tap.output_of(*command, env={**os.environ, "LC_ALL": "C"})
 
 
 def symbols(*arguments):
