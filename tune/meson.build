@@ -1,15 +1,27 @@
 tuner_modules = files(
   'acc_tune/__init__.py', 'acc_tune/cli.py', 'acc_tune/journal.py', 'acc_tune/library.py', 'acc_tune/pool.py',
-  'acc_tune/report.py', 'acc_tune/search.py', 'acc_tune/shards.py', 'acc_tune/stacks.py', 'acc_tune/table.py',
-  'acc_tune/tuner.py', 'acc_tune/worker.py', 'acc_tune/workloads.py',
+  'acc_tune/report.py', 'acc_tune/search.py', 'acc_tune/shards.py', 'acc_tune/table.py', 'acc_tune/tuner.py',
+  'acc_tune/worker.py', 'acc_tune/workloads.py',
 )
 
 # One file, which finds the library relative to itself: installed, or else in the build folder.
 library_file = 'libdbcsr_acc.so.' + meson.project_version()
+tuner_main = configure_file(input: 'main.py.in', output: '__main__.py', configuration: {
+  'INSTALLED_LIBRARY': from_bindir['library'] / library_file,
+  'BUILT_LIBRARY': '../src' / library_file,
+})
+
+# zipapp takes a folder. Fixed dates make the same archive from the same sources.
+pack = ' && '.join([
+  'python=$1 output=$2 folder=$3 main=$4', 'shift 4',
+  'rm -rf "$folder"', 'mkdir -p "$folder/acc_tune"', 'cp "$main" "$folder"', 'cp "$@" "$folder/acc_tune"',
+  'find "$folder" -exec touch -t 200001010000 {} +',
+  '"$python" -m zipapp "$folder" --output "$output" --python "/usr/bin/env python3"', 'chmod 755 "$output"',
+])
 acc_tune = custom_target('acc_tune',
-  input: tuner_modules,
+  input: [tuner_main, tuner_modules],
   output: 'acc_tune',
-  command: [python, files('pack.py'), '@OUTPUT@', from_bindir['library'] / library_file, '../src' / library_file, '@INPUT@'],
+  command: ['sh', '-c', pack, 'sh', python, '@OUTPUT@', '@PRIVATE_DIR@', '@INPUT@'],
   depends: dbcsr_acc_shared,
   install: true, install_dir: get_option('bindir'),
 )

@@ -28,9 +28,10 @@ typedef struct {
   const request_t* request;
   text_t text;
   shape_list_t listed;
-  char fault[512]; /* the first reason why it is no list */
-  int nlines;      /* other than comments */
-  bool has_columns;
+  char fault[1024]; /* the first reason why it is no list */
+  int nlines;       /* other than comments */
+  char separator;   /* of a table whose columns are named m, n and k; else 0 */
+  int places[3];    /* of those columns */
   run_statistics_t statistics;
 } file_t;
 
@@ -59,9 +60,24 @@ static status_t join_cells(const char* line, char* joined) {
 
 enum { MOST_RUN_BYTES = 1024 };
 
+/* As in 3,"2,000",7 or 3;2 000;7, where one cell would pass for two. */
+static bool groups_digits(const char* line) {
+  enum { GROUP = 3 };
+  const bool is_all_quoted = *line == '"' && strchr(line + 1, '"') == strrchr(line, '"');
+  bool in_quotes = false;
+  for (const char* letter = line; *letter; letter++) {
+    in_quotes ^= *letter == '"' && !is_all_quoted;
+    const bool within_cell = in_quotes ? strchr(", ", *letter) != NULL : *letter == ' ' && strchr(line, ';');
+    if (within_cell && letter > line && strspn(letter - 1, DIGITS) && strspn(letter + 1, DIGITS) == GROUP)
+      return true;
+  }
+  return false;
+}
+
 static status_t add_run(file_t* file, const char* line) {
   char arguments[2 * MOST_RUN_BYTES + 2];
   REQUIRE(strlen(line) <= MOST_RUN_BYTES, "the line is longer than %d bytes", MOST_RUN_BYTES);
+  REQUIRE(!groups_digits(line), "a number has a thousands separator: write only its digits");
   TRY(join_cells(line, arguments));
   REQUIRE(strspn(arguments, DIGITS),
           "expected the arguments of a run, found '%.40s'; a title or comment must begin with #", arguments);
@@ -85,34 +101,55 @@ static status_t read_runs(file_t* file, const char* line) {
   return status;
 }
 
-static bool names_columns(const char* line) {
-  for (const char* column = "mnk"; *column; column++) {
-    line += strspn(line, BLANKS CELL_SEPARATORS);
-    if (strncasecmp(line++, column, 1) != 0 || !strchr(BLANKS CELL_SEPARATORS, *line)) return false;
+static const char* const dim_names[] = {"m", "n", "k"};
+
+static void look_for_columns(file_t* file) {
+  text_t header = {.name = "", .line = header.buffer};
+  snprintf(header.buffer, sizeof header.buffer, "%s", file->text.line);
+  const char separator = text_separator(&header);
+  if (text_split_cells(&header, separator)) return;
+  for (int i = 0; i < COUNT_OF(dim_names); i++) {
+    int place = 0;
+    while (place < header.nfields && strcasecmp(header.fields[place], dim_names[i]) != 0) place++;
+    if (place == header.nfields) return;
+    file->places[i] = place;
   }
-  return !line[strspn(line, BLANKS CELL_SEPARATORS)];
+  file->separator = separator;
 }
 
-/* A row under the heading "m n k". */
 static status_t read_columns(file_t* file) {
   text_t* text = &file->text;
-  TRY(text_split_words(text));
-  REQUIRE(text->nfields == 3, "expected m, n and k: 3 numbers, not %d", text->nfields);
-  char shape[64];
-  snprintf(shape, sizeof shape, "%.20sx%.20sx%.20s", text->fields[0], text->fields[1], text->fields[2]);
-  return shape_line_read(shape, file->request->type, &file->listed);
+  TRY(text_split_cells(text, file->separator));
+  shape_t shape = {.type = file->request->type, .max_kernel_dim = DEFAULT_MAX_KERNEL_DIM};
+  int* const dims[] = {&shape.m, &shape.n, &shape.k};
+  for (int i = 0; i < COUNT_OF(dims); i++) {
+    const char* cell = file->places[i] < text->nfields ? text->fields[file->places[i]] : "";
+    TRY(text_integer(text, cell, dim_names[i], 1, DBCSR_ACC_MAX_DIM, dims[i]));
+  }
+  return shape_list_add(&file->listed, (named_t){.shape = shape});
+}
+
+/* Such as #N/A or #REF!, which would pass for a comment. */
+static bool is_spreadsheet_error(const char* cell) {
+  const size_t length = strspn(cell + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+  return strncmp(cell, "#N/A", strlen("#N/A")) == 0 ||
+         (length >= 3 && cell[length + 1] && strchr("!?", cell[length + 1]));
 }
 
 static status_t read_list_line(file_t* file) {
-  char* line = file->text.line;
-  line[strcspn(line, "#")] = '\0';
-  if (file->nlines == 1 && names_columns(line)) {
-    file->has_columns = true;
-    return 0;
-  }
-  if (file->has_columns) return read_columns(file);
-  return file->request->takes_runs ? read_runs(file, line)
-                                   : shape_line_read(line, file->request->type, &file->listed);
+  text_t* text = &file->text;
+  char* comment = text->line + strcspn(text->line, "#");
+  if (*comment && is_spreadsheet_error(comment))
+    return text_fail(text, "'%.20s' is a spreadsheet's error", comment);
+  if (text_is_comment(text)) return 0;
+  if (file->separator) return read_columns(file);
+  *comment = '\0';
+  if (file->nlines == 1) look_for_columns(file);
+  if (file->separator) return 0;
+  const status_t status = file->request->takes_runs
+                              ? read_runs(file, text->line)
+                              : shape_line_read(text->line, file->request->type, &file->listed);
+  return status ? text_fail(text, "%s", failure_cause()) : 0;
 }
 
 /* ---- Stack files. ---- */
@@ -149,18 +186,18 @@ static status_t read_lines(file_t* file) {
     TRY(text_next(text));
     if (!text->line) return 0;
     if (text_is_comment(text)) {
-      declares_stack |= strcasestr(text->line, "dbcsr_acc stack version=") != NULL;
-      continue;
-    }
-    if (++file->nlines == 1 && (declares_stack || is_stack_header(text->line))) {
+      text_t words;
+      const char* kind = text_signature(text, &words);
+      declares_stack |= kind && strcmp(kind, "stack") == 0;
+    } else if (++file->nlines == 1 && (declares_stack || is_stack_header(text->line))) {
       /* Five numbers may also be the arguments of a run. */
       const status_t status = add_stack_file(text->name, &file->listed);
       if (!status || declares_stack || !file->request->takes_runs) return status;
     }
-    if (run_statistics_read(&file->statistics, text->line, file->request->type))
+    if (!text_is_comment(text) && run_statistics_read(&file->statistics, text->line, file->request->type))
       return text_fail(text, "%s", failure_cause());
     if (!*file->fault && read_list_line(file))
-      snprintf(file->fault, sizeof file->fault, "%ld: %s", text->line_number, failure_cause());
+      snprintf(file->fault, sizeof file->fault, "%s", failure_cause());
   }
 }
 
@@ -173,8 +210,7 @@ static status_t add_findings(file_t* file, shape_list_t* list) {
     found = &file->statistics.shapes;
   } else if (*file->fault) {
     return fail(DBCSR_ACC_ERROR_FILE,
-                "%s:%s. Comments begin with #, and a run's output needs its DBCSR STATISTICS", name,
-                file->fault);
+                "%s. Comments begin with #, and a run's output needs its DBCSR STATISTICS", file->fault);
   }
   if (!found->shapes.count)
     return fail(DBCSR_ACC_ERROR_FILE, "%s: the file lists no %s", name,

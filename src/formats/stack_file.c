@@ -42,17 +42,16 @@ static status_t read_setting(reader_t* reader, char* word) {
 }
 
 static status_t read_comment(reader_t* reader) {
-  text_t* text = &reader->text;
-  text->line = strchr(text->line, '#') + 1;
-  /* A comment may be prose of any length: its first two words tell. */
-  const status_t split = text_split_words(text);
-  if (text->nfields < 2 || strcasecmp(text->fields[0], "dbcsr_acc") != 0) return 0;
-  if (strcasecmp(text->fields[1], "stack") != 0)
-    return text_fail(text, "this is a dbcsr_acc '%.40s' file, not a stack file", text->fields[1]);
-  TRY(split);
+  const text_t* text = &reader->text;
+  text_t words;
+  const char* kind = text_signature(text, &words);
+  if (!kind) return 0;
+  if (strcmp(kind, "stack") != 0)
+    return text_fail(text, "this is a dbcsr_acc '%s' file, not a stack file", kind);
+  if (words.nfields == TEXT_MAX_FIELDS) return text_fail(text, "more than %d fields", TEXT_MAX_FIELDS - 1);
   if (reader->announced >= 0)
     return text_fail(text, "'# dbcsr_acc stack' must come before the header: a file holds one stack");
-  for (int i = 2; i < text->nfields; i++) TRY(read_setting(reader, text->fields[i]));
+  for (int i = 2; i < words.nfields; i++) TRY(read_setting(reader, words.fields[i]));
   return 0;
 }
 

@@ -36,19 +36,6 @@ static bool starts_with(const char* line, const char* start) {
   return strncmp(line, start, strlen(start)) == 0;
 }
 
-static status_t check_file_kind(const text_t* text) {
-  static const char* const kinds[][2] = {
-      {"\xff\xfe", "UTF-16 or UTF-32 text: save it as UTF-8"},
-      {"\xfe\xff", "UTF-16 text: save it as UTF-8"},
-      {"\3757zXZ", "compressed with xz: unpack it with xz -d"},
-      {"\x1f\x8b", "compressed with gzip: unpack it with gzip -d"},
-      {"PK\3\4", "a zip archive or a workbook: save it as plain text"},
-  };
-  for (int i = 0; i < COUNT_OF(kinds); i++)
-    if (starts_with(text->buffer, kinds[i][0])) return text_fail(text, "the file is %s", kinds[i][1]);
-  return 0;
-}
-
 /* Gives the byte that ended the line. */
 static int fill_buffer(FILE* file, char* buffer, int most) {
   int length = 0, byte = getc(file);
@@ -84,8 +71,9 @@ static status_t read_line(text_t* text) {
   if (ferror(text->file))
     return fail(DBCSR_ACC_ERROR_FILE, "cannot read %s: %s", text->name, strerror(errno));
   if (end == EOF && !*buffer) return 0;
-  if (++text->line_number == 1) TRY(check_file_kind(text));
-  if (end == '\0') return text_fail(text, "a NUL byte: the file is binary or UTF-16; save it as UTF-8 text");
+  text->line_number++;
+  if (end == '\0')
+    return text_fail(text, "a NUL byte: the file is not plain text; unpack it, or save it as UTF-8");
   if (end != EOF && end != '\n') return text_fail(text, "the line is longer than %d bytes", most);
   text_plain_blanks(buffer);
   /* On any line, since files get joined. */
@@ -101,6 +89,16 @@ status_t text_next(text_t* text) {
 }
 
 bool text_is_comment(const text_t* text) { return text->line[strspn(text->line, FILLERS)] == '#'; }
+
+const char* text_signature(const text_t* text, text_t* words) {
+  *words = (text_t){.name = text->name, .line_number = text->line_number, .line = words->buffer};
+  snprintf(words->buffer, sizeof words->buffer, "%s", strchr(text->line, '#') + 1);
+  text_split_words(words); /* prose may have too many, and the first three tell */
+  if (words->nfields < 3 || strcasecmp(words->fields[0], "dbcsr_acc") != 0 || !strchr(words->fields[2], '='))
+    return NULL;
+  if (!strcasecmp(words->fields[1], "stack")) return "stack";
+  return strcasecmp(words->fields[1], "params") ? NULL : "params";
+}
 
 static status_t add_field(text_t* text, char* field) {
   if (text->nfields == TEXT_MAX_FIELDS) return text_fail(text, "more than %d fields", TEXT_MAX_FIELDS);

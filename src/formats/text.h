@@ -38,6 +38,10 @@ status_t text_next(text_t* text);
 /* Whether the line begins with '#'. Ask before splitting it. */
 bool text_is_comment(const text_t* text);
 
+/* "stack" or "params" if the comment says what the file is, as in "# dbcsr_acc stack version=1"; NULL for
+ * prose, whatever its first words. The fields of `words` are the words after the '#'. */
+const char* text_signature(const text_t* text, text_t* words);
+
 /* Splits the line at every run of blanks, commas, semicolons and quotes: for numbers and keywords. */
 status_t text_split_words(text_t* text);
 /* The separator of a table, judged by the line that names its columns: ';', '\t', ',' or else ' '. */

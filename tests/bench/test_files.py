@@ -61,10 +61,10 @@ class Files(ProgramTest):
             ("# dbcsr_acc stack version=2\n" + UNIFORM, ":1: the file has format version 2"),
             ("# dbcsr_acc stack type=half\n" + UNIFORM, ":1: unknown type 'half'"),
             ("# dbcsr_acc params version=1\n", ":1: this is a dbcsr_acc 'params' file"),
-            (UNIFORM.encode("utf-16"), ":1: the file is UTF-16"),
+            (UNIFORM.encode("utf-16"), ":1: a NUL byte: the file is not plain text"),
             (UNIFORM.encode("utf-16-be"), ":1: a NUL byte"),
-            (gzip.compress(UNIFORM.encode()), ":1: the file is compressed with gzip"),
-            (b"\xfd7zXZ\0\0", ":1: the file is compressed with xz"),
+            (gzip.compress(UNIFORM.encode()), ":1: a NUL byte: the file is not plain text"),
+            (b"\xfd7zXZ\0\0", ":1: a NUL byte: the file is not plain text"),
             ("5 5 5 1 0\n", ": the stack has no entries"),
         ]:
             with self.subTest(cause):

@@ -120,8 +120,9 @@ static const char list[] =
 
 static void reads_lists(void) {
   CHECK_GIVES(in_file(list), "7x11x7 11x11x11 2x3x4@9 ");
-  CHECK_GIVES(in_file("M;N;K\n5;13;4\n"), "5x13x4 ");
-  CHECK_CONTAINS(in_file("m,n,k\n5,,4\n"), ":2: expected m, n and k");
+  CHECK_GIVES(in_file("K;Remark;M;N\n4;;5;13\n"), "5x13x4 ");
+  CHECK_CONTAINS(in_file("m,n,k\n5,,4\n"), ":2: n is '', not a whole number");
+  CHECK_CONTAINS(in_file("m,n,k\n#REF!,3,4\n"), ":2: '#REF!,3,4' is a spreadsheet's error");
   CHECK_CONTAINS(in_file("5x5x5\n5 13 23\n"), ":2: '5' could be a block size, a dimension or a count");
   CHECK_CONTAINS(in_file("My shapes\n5x5x5\n"), ":1: 'My' is no shape");
   CHECK_CONTAINS(in_file("# nothing\n"), "lists no shapes");
@@ -168,7 +169,8 @@ static void reads_the_output_of_a_run(void) {
   CHECK_CONTAINS(in_file(" DBCSR| CPU Multiplication driver XSMM\n"), "needs its DBCSR STATISTICS");
 }
 
-static const char stack[] = "# dbcsr_acc stack version=1 type=float flops=0012\n2 3 4 0 1\n1 3 4 1 1 1\n";
+static const char stack[] = "# dbcsr_acc stack of my run\n# dbcsr_acc on node=17\n"
+                            "# dbcsr_acc stack version=1 type=float flops=0012\n2 3 4 0 1\n1 3 4 1 1 1\n";
 
 static void reads_stack_files(void) {
   CHECK_GIVES(in_file(stack), "mixed:type1:2x3x4@1=12 ");
@@ -187,6 +189,8 @@ static void reads_lines_of_arguments(void) {
   CHECK_GIVES(as_runs(runs), "1:2 500 7x11x7|3:2 0 5 13 4|4:3 100 5 1 5|5:4x4x4|5:5x5x5|6:7x9 3|");
   CHECK_GIVES(as_runs("3 100 5 1 5\n\"3\" ; \"\" ; 7\n"), "1:3 100 5 1 5|2:3 0 7|");
   CHECK_CONTAINS(as_runs("1 2\n,2,5\n"), ":2: the first cell is empty");
+  CHECK_CONTAINS(as_runs("3,\"2,500\",7\n"), ":1: a number has a thousands separator");
+  CHECK_CONTAINS(as_runs("3;2 500;7\n"), ":1: a number has a thousands separator");
   CHECK_CONTAINS(as_runs("2\t\t5\n"), ":1: two tabs");
   CHECK_CONTAINS(as_runs("Runs\n1 2\n"), ":1: expected the arguments of a run, found 'Runs'");
 }

@@ -31,6 +31,10 @@ static void counts_lines_with_any_ending(void) {
   CHECK_FIELDS("", 0, "");
 }
 
+static void no_break_spaces_are_blanks(void) {
+  CHECK_FIELDS("AMD\302\240EPYC\302\240,1", ',', "1:AMD EPYC|1|");
+}
+
 static void splits_words(void) { CHECK_FIELDS(" 1,2;\"3\"\t4 ,  5;;", 0, "1:1|2|3|4|5|"); }
 
 static void splits_cells(void) {
@@ -75,5 +79,6 @@ static void parses_only_whole_numbers(void) {
   CHECK_EQ(value, -5);
 }
 
-TEST_MAIN(CASE(counts_lines_with_any_ending), CASE(splits_words), CASE(splits_cells),
-          CASE(finds_the_separator), CASE(bounds_lines_and_fields), CASE(parses_only_whole_numbers))
+TEST_MAIN(CASE(counts_lines_with_any_ending), CASE(no_break_spaces_are_blanks), CASE(splits_words),
+          CASE(splits_cells), CASE(finds_the_separator), CASE(bounds_lines_and_fields),
+          CASE(parses_only_whole_numbers))

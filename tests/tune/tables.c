@@ -272,7 +272,6 @@ static void names_the_line_and_the_cause(void) {
       {"# dbcsr_acc stack version=1\n" KEYS, ":1: this is a dbcsr_acc 'stack' file", 0},
       {"[\n{\"m\": 4, \"n\": 4, \"k\": 4}", ":1: this is JSON", 0},
       {"DEVICE;TYPEID;M;N;K;S;GFLOPS;BS", ":1: this is a parameter file of DBCSR's", 0},
-      {"\xff\xfe#", ":1: the file is UTF-16", 0},
       {"\ndevice,arch,backend,type,m,n", ":2: no column is named 'k'", 0},
       {KEYS ",M", ":1: two columns are named 'M'", 0},
       {"My table\n" KEYS, ":1: expected the names of the columns, found 'My table'", 1},

@@ -1,23 +1,16 @@
 """The parts of acc_tune that need no device."""
 
 import itertools
-import lzma
 import math
-import os
 import random
 import unittest
-from pathlib import Path
-from unittest import mock
 
 from acc_tune import TuneError
-from acc_tune.library import Shape
+from acc_tune.library import Ranks, Shape
 from acc_tune.search import Search, pick_winner
-from acc_tune.shards import device_of_slot, own_shard
-from acc_tune.stacks import generate
-from acc_tune.workloads import Sample, gather, weigh
+from acc_tune.shards import own_shard
+from acc_tune.workloads import Sample, weigh
 from replay import replay
-
-STACKS = Path(__file__).parents[2] / "bench/stacks"
 
 
 def landscape(seed):
@@ -66,53 +59,7 @@ class Searching(unittest.TestCase):
         self.assertEqual(pick_winner({"a": [2], "b": [1]}, "failed", "failed"), "b")
 
 
-def traits(entries):
-    """The length of a run, the distinct blocks of A, B and C, and those among 256 neighbours."""
-    runs = sum(1 for _ in itertools.groupby(entry[2] for entry in entries))
-    operands = list(zip(*entries))
-    nearby = [sum(len(set(blocks[i : i + 256])) for i in range(0, len(blocks), 256)) for blocks in operands]
-    return [
-        len(entries) / runs,
-        *(len(set(blocks)) for blocks in operands),
-        *(n / len(entries) for n in nearby),
-    ]
-
-
-class Stacks(unittest.TestCase):
-    def assert_like(self, size, *names):
-        recorded = []
-        for name in names:
-            lines = lzma.decompress((STACKS / f"{name}.txt.xz").read_bytes()).splitlines()[1:]
-            recorded.append(traits([line.split()[3:] for line in lines]))
-        entries = generate(Shape("double", size, size, size), 30000)
-        for ours, theirs in zip(
-            traits(list(zip(entries[3::7], entries[4::7], entries[5::7]))), zip(*recorded)
-        ):
-            self.assertTrue(0.8 * min(theirs) <= ours <= 1.25 * max(theirs), f"{ours} is unlike {theirs}")
-        for operand in 3, 4, 5:
-            starts = sorted(set(entries[operand::7]))
-            self.assertGreaterEqual(min(b - a for a, b in zip(starts, starts[1:])), size * size)
-
-    def test_large_blocks_are_sorted_like_recorded_ones(self):
-        self.assert_like(13, "amorph-13x13x13", "tio2-26x26x26", "water-23x23x23")
-
-    def test_small_blocks_are_binned_like_recorded_ones(self):
-        self.assert_like(12, "amorph-5x5x5", "md-9x9x9", "xtb-2x4x2")
-
-
 class Workloads(unittest.TestCase):
-    def shapes(self, *arguments):
-        return [workload.shape[1:] for workload in gather(None, arguments, "double", None)]
-
-    def test_sizes_groups_and_shapes(self):
-        self.assertEqual(self.shapes("5", "13"), list(itertools.product((5, 13), repeat=3)))
-        self.assertEqual(len(self.shapes("4,5,13", "13,26", "23", "23X23x23", "1x2x3")), 27 + 7 + 1 + 1)
-
-    def test_limits(self):
-        for arguments, cause in (["0"], "from 1 to"), (["5x5"], "not a block size"), (range(1, 999), "limit"):
-            with self.assertRaisesRegex(TuneError, cause):
-                self.shapes(*map(str, arguments))
-
     def test_time_goes_where_the_flops_are(self):
         flops = {1: 1e3, 2: 1e12, 3: 3e12, 4: 0}
         samples = {Shape("double", m, 1, 1): [Sample(None, 1, 80, total, "")] for m, total in flops.items()}
@@ -121,25 +68,16 @@ class Workloads(unittest.TestCase):
 
 
 class Shards(unittest.TestCase):
-    def shard(self, option=None, **variables):
-        with mock.patch.dict(os.environ, variables, clear=True):
-            return tuple(own_shard(option))
+    def shard(self, option=None, rank=-1, local_rank=-1, nranks=-1):
+        return tuple(own_shard(option, Ranks(rank, local_rank, nranks)))
 
     def test_follows_the_launcher(self):
-        open_mpi = {
-            f"OMPI_COMM_WORLD_{name}": value for name, value in zip(("RANK", "SIZE", "LOCAL_RANK"), "581")
-        }
-        self.assertEqual(self.shard(**open_mpi), (5, 8, 1))
-        self.assertEqual(self.shard("0/1", **open_mpi), (0, 1, 0))
-        self.assertEqual(self.shard(PMI_RANK="2", PMI_SIZE="3"), (2, 3, 2))
-        self.assertEqual(self.shard(SLURM_PROCID="6", SLURM_STEP_NUM_TASKS="8", SLURM_LOCALID="2"), (6, 8, 2))
-
-    def test_takes_no_cpu_beside_gpus(self):
-        for is_gpu, devices in ([True, True, False], [0, 1, 0, 1]), ([False] * 3, [0, 1, 2, 0]):
-            self.assertEqual([device_of_slot(slot, is_gpu) for slot in range(4)], devices)
+        self.assertEqual(self.shard(rank=5, local_rank=1, nranks=8), (5, 8, 1))
+        self.assertEqual(self.shard("0/1", rank=5, local_rank=1, nranks=8), (0, 1, 0))
+        self.assertEqual(self.shard(rank=2, nranks=3), (2, 3, 2))
 
     def test_a_batch_script_is_one_process(self):
-        self.assertEqual(self.shard(SLURM_PROCID="0", SLURM_NTASKS="8", SLURM_LOCALID="0"), (0, 1, 0))
+        self.assertEqual(self.shard(rank=0, local_rank=0), (0, 1, 0))
 
     def test_counts_from_zero(self):
         with self.assertRaisesRegex(TuneError, "from 0 to n - 1"):

@@ -4,8 +4,10 @@ import csv
 import importlib.util
 import json
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -15,7 +17,8 @@ from tap import backend_unavailable
 
 BUILD, BACKEND = Path(os.environ["TEST_BUILD"]), os.environ["DBCSR_ACC_BACKEND"]
 TUNE, BENCH = BUILD / "tune/acc_tune", BUILD / "bench/acc_bench_smm"
-RANKS = ("OMPI_", "PMI_", "SLURM_")
+RELEASED = Path(__file__).parents[1] / "formats/released"
+RANKS = ("OMPI_", "PMI", "PALS_", "SLURM_")
 FOREIGN = "# by hand\r\nDevice;Arch;Backend;Type;M;N;K;Remark\r\nZ, 1;gfx942;hip;float;9;9;9;keep me\r\n"
 
 
@@ -196,11 +199,67 @@ class NoDevice(ProgramTest):
             rows, [("2", "1", "7", ""), ("10", "1", "7", ""), ("9", "8", "2", ""), ("9", "9", "", "keep me")]
         )
 
+    def merge(self, *tables):
+        return self.call(TUNE, "--merge", *tables, "--output", "all.csv")
+
+    def test_merging_names_a_row_that_differs_in_an_empty_cell(self):
+        (self.folder / "a.csv").write_text(FOREIGN)
+        (self.folder / "b.csv").write_text(FOREIGN.replace("keep me", ""))
+        self.assertNotIn("left out", self.merge("a.csv", "a.csv"))
+        self.assertIn("b.csv: float 9x9x9 is left out", self.merge("b.csv"))
+
+    def test_keeps_the_tables_of_each_release_whole(self):
+        table = RELEASED / "0.1.0/pocl.csv"
+        self.merge(table)
+        self.assertEqual([len(self.rows(table)), self.rows("all.csv")], [2, self.rows(table)])
+
+    def test_a_killed_rewrite_leaves_nothing_behind_for_long(self):
+        (self.folder / "a.csv").write_text(FOREIGN)
+        killed = "import os, runpy, sys; os.fsync = lambda _: os.kill(os.getpid(), 9); del sys.argv[0]; "
+        killed += "runpy.run_path(sys.argv[0], run_name='__main__')"
+        for _ in range(2):
+            self.call(
+                sys.executable, "-c", killed, TUNE, "--merge", "a.csv", "--output", "all.csv", status=-9
+            )
+        self.merge("a.csv")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["a.csv", "all.csv", "tmp"])
+
+    def test_a_table_keeps_its_owner_and_group(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can give a file to another user")
+        table = self.folder / "all.csv"
+        table.write_text(FOREIGN + "\r\n" * 500)
+        os.chown(table, 1234, 5678)
+        table.chmod(0o660)
+        colleague = (
+            ["setpriv", "--bounding-set=-chown", "--inh-caps=-chown"] if shutil.which("setpriv") else []
+        )
+        for count, prefix in enumerate([colleague, colleague, []], start=2):
+            (self.folder / "a.csv").write_text(FOREIGN.replace("9;9;9", f"{count};9;9"))
+            self.call(*prefix, TUNE, "--merge", "a.csv", "--output", table)
+            about = table.stat()
+            self.assertEqual((about.st_uid, about.st_gid, about.st_mode & 0o777), (1234, 5678, 0o660))
+            self.assertEqual(len(self.rows(table)), count)
+
+    def test_lists_shapes(self):
+        triples = [f"{m}x{n}x{k}" for m in (7, 11) for n in (7, 11) for k in (7, 11)]
+        self.assertEqual(self.call(TUNE, "--list", "7", "11,", "17").split(), [*triples, "17x17x17"])
+        (self.folder / "job.out").write_text(" flops 7 x 7 x 7 686 0.0%\n flops 11 x 7 x 11 16940 0.0%\n")
+        self.assertEqual(self.call(TUNE, "job.out", "--list"), "11x7x11\n7x7x7\n")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["job.out", "tmp"])
+
+    def test_names_the_python_that_it_needs(self):
+        old = "import runpy, sys; sys.version_info = (3, 6, 8); "
+        old += "runpy.run_path(sys.argv[1], run_name='__main__')"
+        self.assertIn("needs Python 3.9 or later", self.call(sys.executable, "-c", old, TUNE, status=2))
+
     def test_names_the_cause(self):
         (self.folder / "bad.stack").write_text("5 5 5 1 1\n5 5 5 0 1 1\n")
         for cause, *arguments in (
             ("the cpu backend has nothing to tune", "5"),
             ("bad.stack:2: offset a is 0", "bad.stack"),
+            ("'7 11,17' is ambiguous", "7", "11,17"),
+            ("limit of 10000", *map(str, range(1, 23))),
             ("holds no .stack", "tmp"),
             ("--budget", "5", "--budget", "nan"),
             ("--merge needs --output", "--merge", "a.csv"),

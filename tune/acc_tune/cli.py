@@ -49,8 +49,9 @@ def parse_arguments() -> argparse.Namespace:
         "what",
         nargs="+",
         metavar="WHAT",
-        help="block sizes (5 13 23: all their triples), a group of its own (9,22,32), a shape (5x13x5), "
-        "a stack file, or a folder that DBCSR_ACC_RECORD filled",
+        help="block sizes (5 13 23: all their triples), groups of them (5 13, 23 or 4,5,13 9,22), "
+        "shapes (5x13x5), a file of shapes, the output of a CP2K run, a stack file, "
+        "or a folder that DBCSR_ACC_RECORD filled",
     )
     add(
         "--type",
@@ -59,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
         default="double",
         help="of sizes and shapes (default: double)",
     )
+    add("--list", action="store_true", help="tune nothing, but print the shapes that would be tuned")
     add("--budget", type=positive, metavar="SECONDS", help=f"default: at most {SECONDS_PER_SHAPE} per shape")
     extent = parser.add_mutually_exclusive_group()
     extent.add_argument("--trials", type=count, metavar="N", help="try this many candidates per shape")
@@ -86,6 +88,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--merge", action="store_true", help="tune nothing, but add the rows of the tables WHAT to --output")
     options = parser.parse_intermixed_args()
+    if options.merge and options.list:
+        parser.error("--merge and --list exclude each other")
     if options.merge and not options.output:
         parser.error("--merge needs --output")
     return options
@@ -135,11 +139,13 @@ def pools(
 
 
 def tune(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
-    start, shard = time.monotonic(), own_shard(options.shard)
+    start, shard = time.monotonic(), own_shard(options.shard, library.ranks())
     figure = report.new_figure(options.plot) if options.plot else None
-    everything = gather(library, options.what, options.type, progress.note)
-    if not everything:
-        raise TuneError("there is nothing to tune")
+    named = library.read_shapes(options.what, options.type)
+    for each in named:
+        if each.is_mixed and each.path:
+            progress.note(f"{each.path.name} is left out: mixed stacks have no parameters to tune")
+    everything = gather(each for each in named if not each.is_mixed)
     workloads = everything[shard.number :: shard.total]
     if not workloads:
         progress.note(f"no shape is left for shard {shard.number}/{shard.total}")
@@ -172,6 +178,15 @@ def tune(library: Library, options: argparse.Namespace, progress: report.Progres
     return 1 if tuner.failed else 0
 
 
+def list_shapes(library: Library, options: argparse.Namespace) -> int:
+    shard = own_shard(options.shard, library.ranks())
+    workloads = gather(library.read_shapes(options.what, options.type))[shard.number :: shard.total]
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `acc_tune --list | head`
+    for _, m, n, k in (workload.shape for workload in workloads):
+        print(f"{m}x{n}x{k}")
+    return 0
+
+
 def merge(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
     table = Table(library, options.output)
     for name, (comments, rows) in [
@@ -195,6 +210,8 @@ def main(library_paths: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         library = Library(path, progress.note)
+        if options.list:
+            return list_shapes(library, options)
         return (merge if options.merge else tune)(library, options, progress)
     except (TuneError, OSError) as error:
         progress.note(str(error))

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import os
 import sys
-import tempfile
-from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from ctypes import POINTER, byref, c_char, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
 from . import TuneError
-from .shards import device_of_slot
 
 TYPES = {"float": 1, "double": 3, "cfloat": 5, "cdouble": 7}
-MAX_DIM = 32768
+TYPE_NAMES = {code: name for name, code in TYPES.items()}
+PATTERN_PRODUCT, ORDER_DBCSR = 1, 1
 
 
 class Shape(NamedTuple):
@@ -32,6 +31,25 @@ class Shape(NamedTuple):
     @property
     def flops(self) -> int:
         return (8 if self.type.startswith("c") else 2) * self.m * self.n * self.k
+
+
+class Named(NamedTuple):
+    """A shape as the user named it."""
+
+    shape: Shape
+    max_kernel_dim: int
+    is_mixed: bool
+    size: int  # of a stack; 0 if unknown
+    flops: float  # 0 if unknown
+    path: Path | None  # of a stack file
+
+
+class Ranks(NamedTuple):
+    """Each is -1 if no launcher tells it."""
+
+    rank: int
+    local_rank: int
+    nranks: int
 
 
 class Device(NamedTuple):
@@ -51,7 +69,7 @@ class CShape(ctypes.Structure):
         return cls(TYPES[shape.type], shape.m, shape.n, shape.k, max_kernel_dim)
 
     def plain(self) -> Shape:
-        return Shape({code: name for name, code in TYPES.items()}[self.type], self.m, self.n, self.k)
+        return Shape(TYPE_NAMES[self.type], self.m, self.n, self.k)
 
 
 class CStack(ctypes.Structure):
@@ -62,6 +80,36 @@ class CStack(ctypes.Structure):
         ("entries", c_void_p),
         *((f"{operand}_elements", c_size_t) for operand in "abc"),
     ]
+
+
+class CSynthetic(ctypes.Structure):
+    _fields_ = [
+        ("shape", CShape),
+        *((name, c_int) for name in ("size", "pattern", "order", "seed", "run")),
+        *((name, c_int) for name in ("a_blocks", "b_blocks", "c_blocks", "column_bytes")),
+    ]
+
+
+class CNamed(ctypes.Structure):
+    _fields_ = [
+        ("shape", CShape),
+        ("mixed", c_int),
+        ("size", c_int),
+        ("flops", c_double),
+        ("stack_file", c_char_p),
+        ("arguments", c_char_p),
+        ("line", ctypes.c_long),
+    ]
+
+    def plain(self) -> Named:
+        path = Path(os.fsdecode(self.stack_file)).absolute() if self.stack_file else None
+        return Named(
+            self.shape.plain(), self.shape.max_kernel_dim, bool(self.mixed), self.size, self.flops, path
+        )
+
+
+class CShapes(ctypes.Structure):
+    _fields_ = [("count", c_int), ("items", POINTER(CNamed))]
 
 
 class CBackend(ctypes.Structure):
@@ -83,55 +131,56 @@ def decode(text: bytes) -> str:
 
 class Library:
     def __init__(self, path: Path, note: Callable[[str], None]) -> None:
-        """`note` gets the messages of calls that succeed."""
+        """`note` gets the library's messages, other than the cause of a failure."""
         try:
             self.functions = ctypes.CDLL(str(path))
         except OSError as error:
             raise TuneError(f"cannot load the library: {error}") from error
-        self.path, self.note = path, note
+        self.path = path
+        self.functions.c_dbcsr_acc_last_error.restype = c_char_p
+        self.handler = ctypes.CFUNCTYPE(None, c_char_p)(
+            lambda message: note(message.decode(errors="replace"))
+        )
+        self.functions.c_dbcsr_acc_set_message_handler(self.handler)
+        atexit.register(self.functions.c_dbcsr_acc_set_message_handler, None)  # the library outlives Python
 
     def call(self, name: str, *arguments: object) -> int:
-        """The library explains a failure on stderr, and that text becomes the exception's."""
         # ctypes drops what a visitor raises, such as Ctrl-C, and rows would go missing unnoticed.
         dropped: list[BaseException | None] = []
-        with tempfile.TemporaryFile() as captured:
-            hook, sys.unraisablehook = sys.unraisablehook, lambda lost: dropped.append(lost.exc_value)
-            sys.stderr.flush()
-            original = os.dup(2)
-            os.dup2(captured.fileno(), 2)
-            try:
-                result: int = self.functions[f"c_dbcsr_acc_{name}"](*arguments)
-            finally:
-                os.dup2(original, 2)
-                os.close(original)
-                sys.unraisablehook = hook
-            captured.seek(0)
-            text = captured.read().decode(errors="replace").replace(f"c_dbcsr_acc_{name}: ", "")
+        hook, sys.unraisablehook = sys.unraisablehook, lambda lost: dropped.append(lost.exc_value)
+        try:
+            result: int = getattr(self.functions, f"c_dbcsr_acc_{name}")(*arguments)
+        finally:
+            sys.unraisablehook = hook
         for exception in filter(None, dropped):
             raise exception
-        lines = [line.removeprefix("dbcsr_acc: ") for line in text.splitlines()]
         if result < 0:
-            raise TuneError("\n".join(lines))
-        for line in lines:
-            self.note(line)
+            raise TuneError(self.functions.c_dbcsr_acc_last_error().decode(errors="replace"))
         return result
 
-    def describe(self, backend: int, index: int) -> CDevice:
-        info = CDevice()
-        self.call("device_info", backend, index, byref(info))
-        return info
+    def ranks(self) -> Ranks:
+        numbers = (c_int * len(Ranks._fields))()
+        self.call("get_ranks", numbers)
+        return Ranks(*numbers)
+
+    def read_shapes(self, words: Sequence[str], type_name: str) -> list[Named]:
+        shapes = CShapes()
+        texts = (c_char_p * len(words))(*map(os.fsencode, words))
+        self.call("shapes_read", texts, len(words), TYPES[type_name], byref(shapes))
+        try:
+            return [item.plain() for item in shapes.items[: shapes.count]]
+        finally:
+            self.functions.c_dbcsr_acc_shapes_free(byref(shapes))
 
     def device(self, slot: int) -> tuple[int, Device]:
         """The device that falls to this slot of the node, and its number."""
-        backend, count, about = self.call("active_backend"), c_int(), CBackend()
+        backend, count, about, info = self.call("active_backend"), c_int(), CBackend(), CDevice()
         self.call("backend_info", backend, byref(about))
         if about.name == b"cpu":
             raise TuneError("the cpu backend has nothing to tune: acc_info says why no GPU is in use")
         self.call("get_ndevices", byref(count))
-        # CUDA and HIP list only GPUs, and fail to describe an unsupported one, which may be another slot's.
-        is_gpu = [about.name != b"opencl" or self.describe(backend, i).is_gpu for i in range(count.value)]
-        index = device_of_slot(slot, is_gpu)
-        info = self.describe(backend, index)
+        index = slot % count.value
+        self.call("device_info", backend, index, byref(info))
         names = decode(info.name).strip(), decode(info.arch), decode(about.name)
         return index, Device(*names, bool(info.is_gpu), info.compute_units, decode(about.libraries))
 
@@ -145,24 +194,26 @@ class Library:
         self.call("tune_compile", device, byref(shape), params.encode())
 
     @contextmanager
-    def stack_file(self, path: Path) -> Iterator[CStack]:
+    def stack(self, maker: str, source: object) -> Iterator[CStack]:
         stack = CStack()
-        self.call("stack_read", os.fsencode(path), byref(stack))
+        self.call(maker, source, byref(stack))
         try:
             yield stack
         finally:
             self.functions.c_dbcsr_acc_stack_free(byref(stack))
 
+    def stack_file(self, path: Path) -> AbstractContextManager[CStack]:
+        return self.stack("stack_read", os.fsencode(path))
+
+    def generated_stack(self, shape: CShape, size: int, run: int = 0) -> AbstractContextManager[CStack]:
+        return self.stack(
+            "stack_generate", byref(CSynthetic(shape, size, PATTERN_PRODUCT, ORDER_DBCSR, run=run))
+        )
+
     def open_timer(self, device: int, stack: CStack) -> c_void_p:
         timer = c_void_p()
         self.call("timer_open", device, byref(stack), byref(timer))
         return timer
-
-    def open_timer_on(self, device: int, shape: CShape, entries: array[int]) -> c_void_p:
-        sizes = shape.m * shape.k, shape.k * shape.n, shape.m * shape.n
-        elements = [max(entries[3 + i :: 7]) - 1 + size for i, size in enumerate(sizes)]
-        stack = CStack(shape, 1, len(entries) // 7, entries.buffer_info()[0], *elements)
-        return self.open_timer(device, stack)
 
     def close_timer(self, timer: c_void_p) -> None:
         self.functions.c_dbcsr_acc_timer_close(timer)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import fcntl
+import io
 import os
 import re
-import tempfile
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,51 @@ def default_path(device: Device) -> Path:
 
 def key_of(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
     return tuple(row.get(name, "").lower() for name in KEY[:4]), tuple(int(row[name]) for name in KEY[4:])
+
+
+def values_of(row: Row) -> Row:
+    return {name: cell for name, cell in row.items() if cell and name not in KEY}
+
+
+def format_table(comments: list[str], rows: list[Row]) -> bytes:
+    others = dict.fromkeys(name for row in rows for name in row if name not in KEY + MEASURED)
+    columns = [*KEY, *others, *MEASURED]
+    text = io.StringIO()
+    text.writelines(f"{line}\n" for line in (SIGNATURE, *comments))
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([row.get(name, "") for name in columns] for row in sorted(rows, key=key_of))
+    return text.getvalue().encode(errors="surrogateescape")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one. Raises PermissionError if the owner would change."""
+    part = path.with_name(f".{path.name}.part")  # one name will do under the lock, so kills pile nothing up
+    about = path.stat()
+    part.unlink(missing_ok=True)
+    try:
+        with part.open("xb") as file:
+            os.fchown(file.fileno(), about.st_uid, about.st_gid)
+            shutil.copystat(path, part)  # with the access control list
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def overwrite_file(path: Path, content: bytes) -> None:
+    """Gets the room first, so that a full disk loses nothing, and then changes the text in one write."""
+    with path.open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(b"\n" * (len(content) - size))
+        file.flush()
+        os.fsync(file.fileno())
+        file.seek(0)
+        file.write(content.ljust(size, b"\n"))
+        file.truncate(len(content))
+        os.fsync(file.fileno())
 
 
 class Table:
@@ -59,31 +105,21 @@ class Table:
             except TuneError as error:
                 raise TuneError(f"{error}: correct it, or give another --output") from error
             places = {key_of(row): place for place, row in reversed(list(enumerate(rows)))}
-            refused = []
+            known_comments, refused = set(comments), []
             for row in new_rows:
                 place = places.setdefault(key_of(row), len(rows))
                 if place == len(rows):
                     rows.append(row)
                 elif replace:
                     rows[place] = {**rows[place], **row}
-                elif any(rows[place].get(name, "") != cell for name, cell in row.items()):
+                elif values_of(rows[place]) != values_of(row):
                     refused.append(row)
-            self.write(comments + [line for line in new_comments if line not in comments], rows)
+            self.write(comments + [line for line in new_comments if line not in known_comments], rows)
             return refused
 
     def write(self, comments: list[str], rows: list[Row]) -> None:
-        others = dict.fromkeys(name for row in rows for name in row if name not in KEY + MEASURED)
-        columns = [*KEY, *others, *MEASURED]
-        descriptor, part = tempfile.mkstemp(".part", f".{self.path.name}.", self.path.parent)
+        content = format_table(comments, rows)
         try:
-            with open(descriptor, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-                file.writelines(f"{line}\n" for line in (SIGNATURE, *comments))
-                writer = csv.writer(file, lineterminator="\n")
-                writer.writerow(columns)
-                writer.writerows([row.get(name, "") for name in columns] for row in sorted(rows, key=key_of))
-                file.flush()
-                os.fchmod(descriptor, self.path.stat().st_mode)
-                os.fsync(descriptor)
-            os.replace(part, self.path)
-        finally:
-            Path(part).unlink(missing_ok=True)
+            replace_file(self.path, content)
+        except PermissionError:
+            overwrite_file(self.path, content)  # a colleague's table stays theirs

@@ -10,9 +10,8 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from . import TuneError
-from .library import CShape, Library, Shape
+from .library import CShape, Device, Library, Shape
 from .search import Point
-from .stacks import generate, generated_size
 from .workloads import Workload
 
 
@@ -34,6 +33,11 @@ class Reply(NamedTuple):
     messages: list[str]
 
 
+def usual_size(device: Device) -> int:
+    """DBCSR's stack size; a CPU would take seconds for that."""
+    return 30000 if device.is_gpu else min(30000, 256 * device.compute_units)
+
+
 def c_shape(workload: Workload) -> CShape:
     return CShape.of(workload.shape, workload.max_kernel_dim)
 
@@ -51,7 +55,10 @@ class Service:
 
     def space(self, workload: Workload) -> Space | str:
         """Or why no table could serve the shape."""
-        sizes = sorted({sample.size for sample in workload.samples}) or [generated_size(self.device)]
+        sized = [
+            each if each.path else each._replace(size=usual_size(self.device)) for each in workload.samples
+        ]
+        sizes = sorted({sample.size for sample in sized})
         while True:
             try:
                 texts = self.library.list_params(self.index, c_shape(workload), sizes[0])
@@ -62,7 +69,7 @@ class Service:
                     return str(refusal)
         names = texts[0].replace("=", " ").split()[::2]
         points = [tuple(map(int, text.replace("=", " ").split()[1::2])) for text in texts]
-        samples = tuple(sample for sample in workload.samples if sample.size in sizes)
+        samples = tuple(sample for sample in sized if sample.size in sizes)
         entries = round(geometric_mean([sample.size for sample in samples] or sizes))
         return Space(names, points[0], points[1], points[2:], workload._replace(samples=samples), entries)
 
@@ -70,12 +77,10 @@ class Service:
         self.library.compile(self.index, c_shape(workload), params)
 
     def open_timers(self, workload: Workload) -> list[ctypes.c_void_p]:
-        if not workload.samples:
-            entries = generate(workload.shape, generated_size(self.device))
-            return [self.library.open_timer_on(self.index, c_shape(workload), entries)]
         timers = []
         for sample in workload.samples:
-            with self.library.stack_file(sample.path) as stack:
+            generated = self.library.generated_stack(c_shape(workload), sample.size)
+            with self.library.stack_file(sample.path) if sample.path else generated as stack:
                 timers.append(self.library.open_timer(self.index, stack))
         return timers
 
