@@ -1,1 +1,16 @@
-# What is particular to the CPU backend.
+# What is particular to the CPU backend. More threads than cores are asked for, so that work is shared anywhere.
+
+cpu_env = backend_env['cpu'] + {'OMP_NUM_THREADS': '4'}
+cpu_args = '-DHAS_THREADS=@0@'.format(openmp.found() ? 1 : 0)
+
+foreach run : [
+  ['batches', internal_dep, []],
+  ['in_host', dbcsr_acc_dep, []],
+  ['lifetime', dbcsr_acc_dep, single_threaded],
+  ['other_runtime', dbcsr_acc_dep, []],
+]
+  program = executable('cpu_' + run[0], run[0] + '.c',
+    c_args: cpu_args, dependencies: [on_the_api, run[1], libdl], export_dynamic: run[0] == 'other_runtime',
+  )
+  test('cpu-' + run[0], program, env: cpu_env, suite: ['cpu'] + run[2], protocol: 'tap', timeout: 300)
+endforeach

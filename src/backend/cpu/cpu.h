@@ -1,4 +1,4 @@
-/* The parts of the CPU backend. */
+/* The work of the CPU backend, and the streams that it runs on. */
 #pragma once
 
 #include "backend/backend.h"
@@ -6,19 +6,15 @@
 #include <pthread.h>
 
 /* Work runs on the calling thread, so a stream only keeps callers from overlapping. */
-typedef pthread_mutex_t cpu_stream_t;
+typedef struct cpu_stream {
+  pthread_mutex_t lock;
+  void* scratch; /* POOL_SCRATCH_BYTES for whoever holds the lock; NULL until first needed */
+  struct cpu_stream *previous, *next;
+} cpu_stream_t;
 
 extern const host_kernels_t cpu_kernels;
 
-/* One block product, ready to run. */
-typedef struct product block_kernel_t;
-struct product {
-  void (*run)(const void* a, const void* b, void* c, const block_kernel_t* product);
-  void (*generated)(void); /* LIBXSMM's kernel, if it serves this product */
-  int m, n, k;
-  bool b_transposed;
-};
-
-void product_prepare(block_kernel_t* product, type_t type, int m, int n, int k, bool b_transposed);
-/* Leaves the product alone if LIBXSMM has no kernel for it. */
-void product_use_libxsmm(block_kernel_t* product, type_t type);
+/* Runs a batch on as many threads as pay. Call it between pool_enter and pool_leave. */
+void batch_run(const batch_t* batch, void* scratch);
+/* Runs the products of a batch one after the other. */
+void products_run(const batch_t* batch, void* scratch);

@@ -1,54 +1,93 @@
-/* Block products by LIBXSMM 1.17 or 2. */
-#include "backend/cpu/cpu.h"
+/* The code generator of LIBXSMM 1.17 or 2. Nothing else of that library is called: its start-up changes the
+ * environment and signal handlers, and its exit handler unmaps kernels that other threads still run. */
+#include "backend/cpu/generator.h"
 
 #include <libxsmm.h>
 
-#if defined(LIBXSMM_MMFUNCTION_TYPE2) /* version 1; later snapshots of 2 still call themselves 1.17 */
+#if defined(LIBXSMM_MMFUNCTION_TYPE2) /* version 1 */
 
-/* This version starts by setting OMP_PROC_BIND=TRUE, which the host's children would inherit. Where it is
- * linked into our library, the linker sends its putenv here. */
-int __wrap_putenv(char* assignment) {
-  (void)assignment;
-  return 0;
+#  include <dlfcn.h>
+
+enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_CORE, TARGET_NEON = LIBXSMM_TARGET_ARCH_UNKNOWN };
+
+/* As a shared library this version starts when it is loaded, and sets a variable that the host's children
+ * would inherit. The text then lies in LIBXSMM's own image, which tells it from the user's. */
+__attribute__((constructor)) static void restore_environment(void) {
+  const char* value = getenv("OMP_PROC_BIND");
+  Dl_info setter, library;
+  if (!value || !dladdr(value, &setter) || !dladdr(libxsmm_generator_gemm_kernel, &library)) return;
+  const bool is_shared = library.dli_sname != NULL;
+  if (is_shared && setter.dli_fbase == library.dli_fbase) unsetenv("OMP_PROC_BIND");
 }
 
-/* The kernel is called directly, and ignores the last argument. */
-static void generate(block_kernel_t* product, type_t type, int ldb, int flags) {
-  const int m = product->m, n = product->n, k = product->k, prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
-  void (*kernel)(void) =
-      type_is_double(type)
-          ? (void (*)(void))libxsmm_dmmdispatch(m, n, k, &m, &ldb, &m, NULL, NULL, &flags, &prefetch)
-          : (void (*)(void))libxsmm_smmdispatch(m, n, k, &m, &ldb, &m, NULL, NULL, &flags, &prefetch);
-  if (kernel) product->run = (__typeof__(product->run))kernel;
+static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
+  const libxsmm_gemm_precision real =
+      gemm.is_double ? LIBXSMM_GEMM_PRECISION_F64 : LIBXSMM_GEMM_PRECISION_F32;
+  const double alpha = 1, beta = gemm.overwrites ? 0 : 1;
+  return libxsmm_gemm_descriptor_dinit(blob, real, gemm.m, gemm.n, gemm.k, gemm.m, gemm.ldb, gemm.ldc, alpha,
+                                       beta, flags, LIBXSMM_GEMM_PREFETCH_NONE);
 }
+
+static size_t size_of(const libxsmm_generated_code* generated) { return generated->code_size; }
+
+/* The code is called directly, and ignores the last argument. */
+gemm_kernel_t generator_kernel(void* code) { return (gemm_kernel_t){.run = (gemm_function_t*)code}; }
+
+#elif LIBXSMM_VERSION_MAJOR >= 2
+
+enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_SKX, TARGET_NEON = LIBXSMM_AARCH64_V81 };
+
+static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
+  const libxsmm_datatype real = gemm.is_double ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
+  if (gemm.overwrites) flags |= LIBXSMM_GEMM_FLAG_BETA_0;
+  return libxsmm_gemm_descriptor_init(blob, real, real, real, real, gemm.m, gemm.n, gemm.k, gemm.m, gemm.ldb,
+                                      gemm.ldc, flags | LIBXSMM_GEMM_FLAG_USE_XGEMM_ABI,
+                                      LIBXSMM_GEMM_PREFETCH_NONE);
+}
+
+static size_t size_of(const libxsmm_generated_code* generated) {
+  return (size_t)generated->code_size + generated->data_size;
+}
+
+static void call(const void* a, const void* b, void* c, uint64_t code) {
+  libxsmm_gemm_param tiles;
+  tiles.a.primary = (void*)a;
+  tiles.b.primary = (void*)b;
+  tiles.c.primary = c;
+  ((libxsmm_gemmfunction)(uintptr_t)code)(&tiles);
+}
+
+gemm_kernel_t generator_kernel(void* code) { return (gemm_kernel_t){call, (uintptr_t)code}; }
 
 #else
-
-static void run_generated(const void* a, const void* b, void* c, const block_kernel_t* product) {
-  libxsmm_gemm_param blocks;
-  blocks.a.primary = (void*)a;
-  blocks.b.primary = (void*)b;
-  blocks.c.primary = c;
-  ((libxsmm_gemmfunction)product->generated)(&blocks);
-}
-
-static void generate(block_kernel_t* product, type_t type, int ldb, int flags) {
-  const libxsmm_datatype real = type_is_double(type) ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
-  const int m = product->m;
-  const libxsmm_gemm_shape shape =
-      libxsmm_create_gemm_shape(m, product->n, product->k, m, ldb, m, real, real, real, real);
-  product->generated = (void (*)(void))libxsmm_dispatch_gemm(shape, flags, LIBXSMM_GEMM_PREFETCH_NONE);
-  if (product->generated) product->run = run_generated;
-}
-
+#  error "this LIBXSMM is a snapshot between the releases 1.17 and 2.0, with the interface of neither"
 #endif
 
-void product_use_libxsmm(block_kernel_t* product, type_t type) {
-  /* Its kernels address a block with 32-bit byte offsets. */
-  enum { MAX_DIM = 8192 };
-  if (product->m > MAX_DIM || product->n > MAX_DIM || product->k > MAX_DIM) return;
-  if (product->b_transposed)
-    generate(product, type, product->n, LIBXSMM_GEMM_FLAG_TRANS_B);
-  else
-    generate(product, type, product->k, LIBXSMM_GEMM_FLAG_NONE);
+/* LIBXSMM's own detection is not asked, since it may change the process in order to find out. */
+static int target(void) {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  const bool has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512bw");
+  if (has_avx512) return TARGET_AVX512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return LIBXSMM_X86_AVX2;
+  if (__builtin_cpu_supports("avx")) return LIBXSMM_X86_AVX;
+#elif defined(__aarch64__)
+  return TARGET_NEON;
+#endif
+  return LIBXSMM_TARGET_ARCH_UNKNOWN;
+}
+
+bool generator_exists(void) { return target() != LIBXSMM_TARGET_ARCH_UNKNOWN; }
+
+size_t generator_write(gemm_t gemm, void* code, size_t room) {
+  enum { MACHINE_CODE = 2 };
+  libxsmm_descriptor_blob blob = {0};
+  const libxsmm_gemm_descriptor* descriptor =
+      describe(&blob, gemm, gemm.b_transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE);
+  if (!descriptor) return 0;
+  libxsmm_generated_code generated = {
+      .generated_code = code, .buffer_size = room, .code_type = MACHINE_CODE, .arch = target()};
+  libxsmm_generator_gemm_kernel(&generated, descriptor);
+  return generated.last_error ? 0 : size_of(&generated);
 }

@@ -1,6 +1,12 @@
 sources += files(
+  'gemm_cache.c',
   'kernels.c',
-  'product.c',
+  'loops.c',
+  'pool.c',
+  'products.c',
   'runtime.c',
+  'shares.c',
+  'tiled.c',
 )
 sources += files(libxsmm.found() ? 'libxsmm.c' : 'no_libxsmm.c')
+sources += files(openmp.found() ? 'threads.c' : 'no_threads.c')

@@ -1,5 +1,7 @@
 /* Streams, events and memory of the CPU backend. Every call is complete when it returns. */
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/gemm_cache.h"
+#include "backend/cpu/pool.h"
 #include "util/numbers.h"
 
 #include <stdatomic.h>
@@ -41,19 +43,42 @@ static status_t describe(int device, hardware_t* hardware) {
   return memory_info(NULL, &free_bytes, &hardware->info.memory_bytes);
 }
 
+/* A forked child may find a stream locked by a thread that it does not have, so all are kept in a ring. */
+static cpu_stream_t streams = {.lock = PTHREAD_MUTEX_INITIALIZER, .previous = &streams, .next = &streams};
+
+static void lock(void* stream) { pthread_mutex_lock(&((cpu_stream_t*)stream)->lock); }
+static void unlock(void* stream) { pthread_mutex_unlock(&((cpu_stream_t*)stream)->lock); }
+
+static void lock_ring(void) { lock(&streams); }
+static void unlock_ring(void) { unlock(&streams); }
+
+static void unlock_streams_in_child(void) {
+  for (cpu_stream_t* stream = streams.next; stream != &streams; stream = stream->next)
+    pthread_mutex_init(&stream->lock, NULL);
+  unlock_ring();
+}
+
+static void watch_forks(void) { pthread_atfork(lock_ring, unlock_ring, unlock_streams_in_child); }
+
 static status_t open_device(int device, void** context) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
   (void)device;
+  pthread_once(&once, watch_forks);
   *context = NULL;
   return 0;
 }
 
-static void close_device(void* context) { (void)context; }
+static void close_device(void* context) {
+  (void)context;
+  pool_stop();
+  gemm_cache_clear();
+}
 
 /* A stack's blocks lie far apart, so large buffers ask for huge pages. */
 static status_t allocate(void* context, size_t size, void** memory) {
-  enum { LINE = 64, HUGE_PAGE = 2 << 20 };
+  enum { HUGE_PAGE = 2 << 20 };
   size_t free_bytes = 0, total_bytes = 0;
-  if (size < HUGE_PAGE) return posix_memalign(memory, LINE, size) ? fail_host_memory(size) : 0;
+  if (size < HUGE_PAGE) return posix_memalign(memory, CACHE_LINE, size) ? fail_host_memory(size) : 0;
   TRY(memory_info(context, &free_bytes, &total_bytes));
   if (size > total_bytes || posix_memalign(memory, HUGE_PAGE, size)) return fail_host_memory(size);
   madvise(*memory, size, MADV_HUGEPAGE);
@@ -71,16 +96,32 @@ static void deallocate(void* context, void* memory, size_t size) {
 }
 
 static status_t stream_create(void* context, int priority, bool timed, void** stream) {
-  (void)priority, (void)timed;
+  (void)priority;
+  (void)timed;
   TRY(allocate(context, sizeof(cpu_stream_t), stream));
-  pthread_mutex_init(*stream, NULL);
+  cpu_stream_t* added = *stream;
+  lock_ring();
+  *added = (cpu_stream_t){.lock = PTHREAD_MUTEX_INITIALIZER, .previous = &streams, .next = streams.next};
+  streams.next->previous = added;
+  streams.next = added;
+  unlock_ring();
   return 0;
+}
+
+static void stream_destroy(void* context, void* stream) {
+  cpu_stream_t* removed = stream;
+  lock_ring();
+  removed->previous->next = removed->next;
+  removed->next->previous = removed->previous;
+  unlock_ring();
+  release(context, removed->scratch);
+  release(context, removed);
 }
 
 static status_t stream_sync(void* context, void* stream) {
   (void)context;
-  pthread_mutex_lock(stream);
-  pthread_mutex_unlock(stream);
+  lock(stream);
+  unlock(stream);
   return 0;
 }
 
@@ -121,18 +162,19 @@ static status_t event_elapsed(void* context, void* from, void* to, double* secon
 
 static status_t copy(void* context, void* stream, direction_t direction, const void* source, void* target,
                      size_t size) {
-  (void)context, (void)direction;
-  pthread_mutex_lock(stream);
+  (void)context;
+  (void)direction;
+  lock(stream);
   memmove(target, source, size);
-  pthread_mutex_unlock(stream);
+  unlock(stream);
   return 0;
 }
 
 static status_t zero(void* context, void* stream, void* memory, size_t size) {
   (void)context;
-  pthread_mutex_lock(stream);
+  lock(stream);
   memset(memory, 0, size);
-  pthread_mutex_unlock(stream);
+  unlock(stream);
   return 0;
 }
 
@@ -143,7 +185,7 @@ const backend_t cpu_backend = {
     .open = open_device,
     .close = close_device,
     .stream_create = stream_create,
-    .stream_destroy = release,
+    .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
     .stream_wait = stream_wait,
     .event_create = event_create,

@@ -1,0 +1,6 @@
+/* Takes the place of threads.c in a build with -Dopenmp=disabled. */
+#include "backend/cpu/threads.h"
+
+int threads_allowed(void) { return 1; }
+
+void threads_unpin(pthread_t thread) { (void)thread; }

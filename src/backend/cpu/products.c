@@ -1,0 +1,104 @@
+/* The products of a batch in turn. A small real one is a single call of a kernel; the others are tiled. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/gemm_cache.h"
+#include "backend/cpu/pool.h"
+#include "backend/cpu/tiled.h"
+#include "util/numbers.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+enum {
+  PREFETCH_DISTANCE = 2,  /* entries */
+  LEAST_PREFETCHED = 800, /* multiply-adds; smaller products overlap by themselves */
+};
+
+INLINE bool is_one_call(const product_t* product) {
+  enum { MOST_ROWS = 128, LEAST_TURNED = 16 }; /* a longer single row is faster as a column */
+  const bool fits = (unsigned)product->m - 1 < MOST_ROWS && (unsigned)product->n - 1 < GEMM_MOST_DIM &&
+                    (unsigned)product->k - 1 < GEMM_MOST_DIM;
+  return fits && (product->n < LEAST_TURNED || product->m > 1);
+}
+
+INLINE gemm_kernel_t kernel_for(const product_t* product, size_t size, int uses) {
+  const gemm_t gemm = {.m = product->m,
+                       .n = product->n,
+                       .k = product->k,
+                       .ldb = product->b_transposed ? product->n : product->k,
+                       .ldc = product->m,
+                       .is_double = size == sizeof(double),
+                       .b_transposed = product->b_transposed};
+  return gemm_kernel(gemm, uses);
+}
+
+/* The hardware takes over once a block is being read. */
+INLINE void prefetch_start(const void* buffer, size_t offset, size_t elements, size_t size) {
+  enum { MOST_BYTES = 1024 };
+  for (size_t at = 0; at < elements * size && at < MOST_BYTES; at += CACHE_LINE)
+    __builtin_prefetch((const char*)buffer + offset * size + at);
+}
+
+INLINE void prefetch_ahead(const batch_t* batch, int index, size_t size) {
+  if (index + PREFETCH_DISTANCE >= batch->size) return;
+  const product_t later = batch_product(batch, index + PREFETCH_DISTANCE);
+  const size_t m = later.m, n = later.n, k = later.k;
+  prefetch_start(batch->a, later.a, m * k, size);
+  prefetch_start(batch->b, later.b, k * n, size);
+  if (later.c != batch_product(batch, index + PREFETCH_DISTANCE - 1).c)
+    prefetch_start(batch->c, later.c, m * n, size);
+}
+
+INLINE bool pays_to_prefetch(const product_t* product) {
+  return (int64_t)product->m * product->n * product->k >= LEAST_PREFETCHED;
+}
+
+INLINE void call(gemm_kernel_t kernel, const batch_t* batch, const product_t* product, size_t size) {
+  kernel.run((const char*)batch->a + product->a * size, (const char*)batch->b + product->b * size,
+             (char*)batch->c + product->c * size, kernel.argument);
+}
+
+static void run_tiled(const batch_t* batch, int index, void* scratch) {
+  const product_t product = batch_product(batch, index);
+  if (product_is_empty(&product)) return;
+  if (pays_to_prefetch(&product)) prefetch_ahead(batch, index, type_size(batch->type));
+  tiled_product_run(batch, &product, scratch);
+}
+
+/* A tiny product takes so few cycles that it shows whether `size` is a constant, and whether the batch is a
+ * copy that no kernel can change. */
+INLINE void run_real(const batch_t* shared, size_t size, void* scratch) {
+  const batch_t batch = *shared;
+  const product_t first = batch_product(&batch, 0);
+  if (!batch.mixed && is_one_call(&first)) {
+    const gemm_kernel_t kernel = kernel_for(&first, size, batch.size);
+    const bool prefetches = pays_to_prefetch(&first);
+    for (int i = 0; prefetches && i < batch.size; i++) {
+      const product_t product = batch_product(&batch, i);
+      prefetch_ahead(&batch, i, size);
+      call(kernel, &batch, &product, size);
+    }
+    for (int i = 0; !prefetches && i < batch.size; i++) {
+      const product_t product = batch_product(&batch, i);
+      call(kernel, &batch, &product, size);
+    }
+    return;
+  }
+  for (int i = 0; i < batch.size; i++) {
+    const product_t product = batch_product(&batch, i);
+    if (!is_one_call(&product)) {
+      run_tiled(shared, i, scratch);
+      continue;
+    }
+    if (pays_to_prefetch(&product)) prefetch_ahead(&batch, i, size);
+    call(kernel_for(&product, size, 1), &batch, &product, size);
+  }
+}
+
+void products_run(const batch_t* batch, void* scratch) {
+  if (batch->size == 0) return;
+  if (type_is_complex(batch->type) || batch_is_scaled(batch) || batch->a_transposed)
+    for (int i = 0; i < batch->size; i++) run_tiled(batch, i, scratch);
+  else if (type_is_double(batch->type))
+    run_real(batch, sizeof(double), scratch);
+  else
+    run_real(batch, sizeof(float), scratch);
+}
