@@ -15,31 +15,43 @@ bench_rpath = '$ORIGIN' / from_bindir['library']
 bench_deps = [openmp, libm, libdl]
 bench_args = openmp.found() ? [] : ['-Wno-unknown-pragmas']
 
-# core/ calls a library only through pointers, so that it can serve a peer too.
-bench_core = static_library('bench_core',
-  'core/basics.c', 'core/board.c', 'core/case.c', 'core/cold.c', 'core/job.c', 'core/measure.c',
-  'core/reference.c', 'core/resident.c', 'core/session.c', 'core/transfer.c',
-  include_directories: public_include, c_args: bench_args, dependencies: bench_deps,
-)
-acc_bench_peer = executable('acc_bench_peer', 'acc_bench_peer.c',
-  include_directories: public_include, link_with: bench_core, dependencies: bench_deps,
-  install: true, install_dir: peer_dir,
-)
-
-bench_driver = static_library('bench_driver',
-  'benchmark.c', 'classic.c', 'fill_cache.c', 'node.c', 'options.c', 'peer.c', 'report.c', 'report_classic.c',
-  'report_json.c', 'report_table.c', 'self_test.c', 'sources.c',
-  include_directories: public_include, link_with: bench_core, dependencies: bench_deps,
+# A folder includes only those above it in this list. info/ and run/ hold the programs.
+bench_parts = static_library('bench_parts',
+  # What any benchmark needs
+  'common/companion.c', 'common/json.c', 'common/memory.c', 'common/messages.c', 'common/parallel.c',
+  'common/table.c', 'common/timing.c', 'common/types.c', 'common/words.c',
+  # A library, ours or a peer, on a device
+  'library/node.c', 'library/result.c', 'library/session.c',
+  # Stacks and their right results
+  'workload/case.c', 'workload/job.c', 'workload/reference.c',
+  # Checking and timing them, through pointers to the library's functions
+  'measure/cold.c', 'measure/feed.c', 'measure/measure.c', 'measure/resident.c', 'measure/transfer.c',
+  # The same in another process
+  'peer/board.c', 'peer/peer.c',
+  # What the user asks for, and gets
+  'arguments/classic.c', 'arguments/command_line.c', 'arguments/recorded.c', 'arguments/sources.c',
+  'report/classic_format.c', 'report/json_format.c', 'report/minimum_rates.c', 'report/report.c',
+  'report/table_format.c',
+  'info/fill_cache.c', 'info/self_test.c',
+  'run/benchmark.c',
+  include_directories: public_include, dependencies: bench_deps,
   c_args: bench_args + [
     '-DINSTALLED_PEER="@0@/acc_bench_peer"'.format(from_bindir['peer']),
     '-DINSTALLED_STACKS="@0@"'.format(from_bindir['stacks']),
-    '-DSUITE_FILES=' + ','.join(suite_files),
+    '-DSHIPPED_STACKS=' + ','.join(shipped_stacks),
   ],
 )
+
+# It is not linked to our library.
+acc_bench_peer = executable('acc_bench_peer', 'peer/acc_bench_peer.c',
+  include_directories: public_include, link_with: bench_parts, dependencies: bench_deps,
+  install: true, install_dir: peer_dir,
+)
+
 bench_programs = []
-foreach name : ['acc_bench_smm', 'acc_bench_trans', 'acc_info']
-  bench_programs += executable(name, name + '.c',
-    link_with: bench_driver, dependencies: [dbcsr_acc_dep, bench_deps],
+foreach name, folder : {'acc_bench_smm': 'run', 'acc_bench_trans': 'run', 'acc_info': 'info'}
+  bench_programs += executable(name, folder / name + '.c',
+    link_with: bench_parts, dependencies: [dbcsr_acc_dep, bench_deps],
     link_depends: [acc_bench_peer, suite_stacks], # so that building one program by name gives all it needs
     install: true, install_rpath: bench_rpath,
   )
@@ -47,7 +59,7 @@ endforeach
 
 libxsmm_loop = []
 if libxsmm.found()
-  libxsmm_loop = shared_module('xsmm_loop', 'libxsmm_loop.c',
+  libxsmm_loop = shared_module('xsmm_loop', 'yardstick/libxsmm_loop.c',
     include_directories: public_include, c_args: '-Wno-unused-parameter',
     dependencies: [libxsmm.partial_dependency(compile_args: true), libxsmm_link, threads, libm, libdl],
   )

@@ -1,10 +1,15 @@
 faulty = shared_module('faulty', 'faulty.c', dependencies: [dbcsr_acc_dep, libdl])
-bench_env = {'TEST_BENCH': meson.project_build_root() / 'bench', 'TEST_FAULTY': faulty.full_path()}
+bench_env = {
+  'TEST_BENCH': meson.project_build_root() / 'bench',
+  'TEST_FAULTY': faulty.full_path(),
+  'TEST_OPENMP': openmp.found().to_string(),
+}
 
 # Name, file and class, backend, further suites.
 bench_runs = [
   ['against', ['test_against.py'], 'cpu', []],
   ['classic', ['test_classic.py'], 'cpu', []],
+  ['feed', ['test_feed.py'], 'cpu', []],
   ['files', ['test_files.py'], 'cpu', []],
   ['info', ['test_info.py'], 'cpu', []],
   ['tables', ['test_tables.py', 'Quick'], 'cpu', []],

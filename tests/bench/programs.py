@@ -9,7 +9,8 @@ from pathlib import Path
 
 BENCH = Path(os.environ["TEST_BENCH"])
 FAULTY = os.environ["TEST_FAULTY"]
-OWN_VARIABLES = {"CHECK", "DEVICE", "PMI_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SMM_BATCHSIZE"}
+HAS_OPENMP = os.environ["TEST_OPENMP"] == "true"
+OWN_PREFIXES = ("CHECK", "DEVICE", "NREPEAT_", "SMM_", "BATCHSIZE_", "PMI", "OMPI_", "MPI_", "PALS_", "SLURM_")
 
 UNIFORM = "5 13 4 1 3\n5 13 4 1 53 66\n5 13 4 21 1 66\n5 13 4 21 53 1\n"
 MIXED = "90 4 85 0 3\n2 4 3 1 1 1\n90 3 85 10 20 20\n2 4 85 8000 300 1\n"
@@ -33,7 +34,7 @@ class ProgramTest(unittest.TestCase):
         return name
 
     def call(self, program, *arguments, status=0, stdin="", **variables):
-        inherited = {name: value for name, value in os.environ.items() if name not in OWN_VARIABLES}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(OWN_PREFIXES)}
         done = subprocess.run(
             [BENCH / program, *map(str, arguments)],
             cwd=self.folder,

@@ -17,12 +17,18 @@ class Against(ProgramTest):
         return cases[1]["peer"]
 
     def test_wrong_numbers_are_caught(self):
-        for fault in ["drop", "swap", "rounding", "overwrite", "write-padding"]:
+        for fault in ["drop", "swap", "rounding", "overwrite", "write-padding", "nan", "infinity", "nan-padding"]:
             with self.subTest(fault):
                 shape = ["7x6x5", 2, "--against", FAULTY]  # this form has padding
                 [case] = self.cases(*shape, FAULT=fault, SMM_BATCHSIZE="40", status=3)
                 self.assertEqual(case["peer"]["result"], "wrong")
         self.assertNotIn("seconds", self.peer_result("drop", status=3))
+
+    def test_nan_is_caught_at_any_tolerance(self):
+        for fault, name in [("nan", "double"), ("nan-float", "float")]:
+            shape = ["--shapes", f"{name}:7x6x5@40", "--against", FAULTY]
+            [case] = self.cases(*shape, FAULT=fault, CHECK="1e300", status=3)
+            self.assertRegex(case["peer"]["cause"], "^1 wrong .* is -?nan instead of")
 
     def test_padding_holds_nan(self):
         [case] = self.cases(1, 40, 7, "--against", FAULTY, FAULT="read-padding", status=3)

@@ -3,7 +3,7 @@
 import os
 import re
 
-from programs import MIXED, UNIFORM, ProgramTest
+from programs import HAS_OPENMP, MIXED, UNIFORM, ProgramTest
 from tap import backend_unavailable
 
 BACKEND = os.environ["DBCSR_ACC_BACKEND"]
@@ -22,6 +22,10 @@ class Quick(BackendTest):
         report = self.report("--stack", self.file(UNIFORM, "uniform"), "--stack", self.file(MIXED, "mixed"))
         self.assertEqual(report["backend"], BACKEND)
         self.assert_all_right(report["cases"], 2)
+
+    def test_feed(self):
+        stacks = ["--stack", self.file(UNIFORM, "uniform"), self.file(MIXED, "mixed")]
+        self.assert_all_right(self.cases("--feed", "--threads", 2 if HAS_OPENMP else 1, *stacks), 2)
 
     def test_transpose(self):
         self.assertIn("errors: 0\n", self.call("acc_bench_trans", 1, 200, 4, 13, 5).stdout)

@@ -22,6 +22,15 @@ class Info(ProgramTest):
         output = self.call("acc_info", "--self-test", **faulty_in_place_of_ours("norms"), status=1).stdout
         self.assertRegex(output, r"norms +FAILED: .*\nself-test FAILED")
 
+    def test_self_test_catches_nan_in_every_check(self):
+        variables = faulty_in_place_of_ours("nan-everywhere")
+        output = self.call("acc_info", "--self-test", **variables, status=1).stdout
+        self.assertIn("self-test FAILED: 17 checks", output)
+
+    def test_self_test_takes_the_devices_that_are_offered(self):
+        output = self.call("acc_info", "--self-test", **faulty_in_place_of_ours("unoffered-device")).stdout
+        self.assertEqual(re.findall(r"device (\d+):", output), ["0"])
+
     def test_bad_arguments(self):
         for arguments, cause in [
             (["--fill-cache"], "needs block sizes"),

@@ -1,6 +1,8 @@
 """The options that choose stacks, on the cpu backend."""
 
-from programs import ProgramTest, faulty_in_place_of_ours
+import math
+
+from programs import FAULTY, HAS_OPENMP, ProgramTest, faulty_in_place_of_ours
 
 
 class Quick(ProgramTest):
@@ -30,7 +32,7 @@ class Quick(ProgramTest):
         self.assertLessEqual(set(first), set(range(1, 50)))
 
     def test_threads(self):
-        if "OpenMP yes" not in self.call("acc_info").stdout:
+        if not HAS_OPENMP:
             self.assertIn("1 of 3 threads", self.smm(1, 50, "--threads", 3, status=1).stderr)
             return
         self.assertRegex(self.smm(1, 50, "--threads", 3).stdout, r"3 threads(.*\n)+23x23x23@50 .* ok\n")
@@ -40,6 +42,19 @@ class Quick(ProgramTest):
         done = self.smm("--shapes", "7x7x7@9,5x5x5@9", **faulty_in_place_of_ours("drop"), status=1)
         self.assertRegex(done.stdout, r"7x7x7@9 .* - +wrong\n5x5x5@9 .* ok\n")
 
+    def test_set_has_its_own_means(self):
+        report = self.report("--set", "DBM", "--shapes", "5x5x5@9", "--against", FAULTY)
+        self.assert_all_right(report["cases"], 5)
+        self.assertEqual([case["set"] for case in report["cases"]], ["dbm"] * 4 + [None])
+        [(name, means)] = report["sets"].items()
+        self.assertEqual((name, means["stacks"]), ("dbm", 4))
+        cases = report["cases"][:4]
+        self.assertAlmostEqual(means["seconds"], math.prod(case["ours"]["seconds"] for case in cases) ** 0.25)
+        self.assertAlmostEqual(means["ratio"], math.prod(case["ratio"] for case in cases) ** 0.25)
+
+    def test_unknown_set(self):
+        self.assert_refused("unknown set 'water': use cp2k", "--set", "cp2k,water")
+
 
 class Full(ProgramTest):
     def test_suite(self):
@@ -47,6 +62,16 @@ class Full(ProgramTest):
         self.assert_all_right(cases, 12)
         others = [case["name"] for case in cases if not case["headline"]]
         self.assertEqual(others, ["kinds6-mixed", "rihfx-5x13x180", "xtb-mixed"])
+
+    def test_sets(self):
+        report = self.report("--set", "cp2k,unsorted,sorted")
+        self.assert_all_right(report["cases"], 16)
+        sets = report["sets"]
+        self.assertEqual({name: sets[name]["stacks"] for name in sets}, {"cp2k": 6, "unsorted": 5, "sorted": 5})
+        for unsorted, twin in zip(report["cases"][6:11], report["cases"][11:]):
+            self.assertEqual((unsorted["name"], unsorted["flops"]), ("un" + twin["name"], twin["flops"]))
+        expected = sets["unsorted"]["seconds"] / sets["sorted"]["seconds"]
+        self.assertAlmostEqual(report["unsorted_over_sorted"], expected)
 
     def test_synthetic(self):
         self.assert_all_right(self.cases("--synthetic"), 16)

@@ -1,0 +1,18 @@
+/* Memory that the peer's process can map too. It holds jobs and their expected results, computed once. */
+#pragma once
+
+#include "workload/job.h"
+
+typedef struct {
+  int file;
+  char* data;
+  size_t size;
+} board_t;
+
+board_t board_create(void);
+void board_destroy(board_t* board);
+
+/* Replaces what the board holds with these jobs, and gives each room for its expected result. */
+void board_post(board_t* board, job_t* jobs, int njobs);
+/* Recreates the posted jobs, in another process. */
+void board_read(board_t* board, job_t* jobs, int njobs);

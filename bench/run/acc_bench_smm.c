@@ -1,0 +1,32 @@
+#include "run/benchmark.h"
+
+static const char usage[] =
+    "Usage: acc_bench_smm [OPTION...] [nrepeat [stack [M N K | MxNxK [nc [na [nb]]]]]]\n"
+    "       acc_bench_smm [OPTION...] MxNxK [nc [na [nb]]]\n"
+    "       acc_bench_smm [OPTION...] FILE       (the arguments of one run on each line)\n"
+    "Checks and times stacks of block products. 0 selects a default: 3 30000 23 M M stack/16 10*nc 10*nc.\n"
+    "\n"
+    "Instead of those arguments, any of these gives a table:\n"
+    "  --suite              the recorded stacks\n"
+    "  --set NAMES          more recorded stacks: cp2k, unsorted, sorted, dbm or all, separated by commas\n"
+    "  --stack PATH...      stack files, or folders of them; - is standard input\n"
+    "  --synthetic          the standard synthetic stacks\n"
+    "  --shapes LIST        synthetic stacks, such as 13x5x13,23x23x23@150,float:8x8x8\n"
+    "  --random-shapes N    N synthetic stacks with dimensions from 1 to 49\n"
+    "Or, alone:\n"
+    "  --cold               the first use of 27 shapes with the disk caches off, and pinning memory\n"
+    "  --cold --keep-caches the same with the caches as they are\n"
+    "\n"
+    "Options:\n"
+    "  --against LIB.so     run the same work on another library with this interface, and compare\n"
+    "  --type TYPE          float, double (default), cfloat or cdouble\n"
+    "  --threads T          T threads, each with its own stream and C\n"
+    "  --feed               upload each stack and order it by events, as DBCSR does; 8 threads by default\n"
+    "  --seed S             for random shapes and synthetic stacks (default 1)\n"
+    "  --json               print JSON\n"
+    "  --help\n"
+    "\n"
+    "Environment: DBCSR_ACC_BACKEND, DEVICE, CHECK (0: do not validate), SMM_BATCHSIZE=stack[,nrepeat].\n"
+    "Exit status: 1 if a result is wrong or missing, 2 if the run is refused, 3 if the peer's is wrong.\n";
+
+int main(int argc, char** argv) { return benchmark_main(argc, argv, false, usage); }

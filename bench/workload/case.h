@@ -1,0 +1,63 @@
+/* A case is one stack to multiply or to transpose: read from a file, or made up from a few numbers. */
+#pragma once
+
+#include "common/types.h"
+#include "dbcsr_acc_tools.h"
+
+enum { MAX_KERNEL_DIM = 80 }; /* what DBCSR passes */
+
+typedef enum { A, B, C, NOPERANDS } role_t;
+
+/* An entry of DBCSR's host stack. Offsets are 1-based. */
+typedef struct {
+  int m, n, k, a, b, c, unused;
+} entry_t;
+
+/* Each set has a mean of its own. */
+typedef enum {
+  SET_NONE,
+  SET_HEADLINE,
+  SET_SYNTHETIC,
+  SET_CP2K,
+  SET_UNSORTED,
+  SET_SORTED,
+  SET_DBM,
+  NSETS
+} set_t;
+
+/* NULL for SET_NONE. */
+const char* set_name(set_t set);
+
+typedef struct {
+  char name[256];
+  set_t set;
+  c_dbcsr_acc_shape_t shape;
+  bool mixed;
+  bool padded;     /* synthetic blocks are spaced as if their columns were rounded up to 64 bytes */
+  bool transposes; /* the blocks of C are transposed, and k is 0 */
+  int size;
+  int untouched; /* leading entries that a transposition is told to pass over; part of `size` */
+  int least_calls;
+  size_t elements[NOPERANDS];
+  entry_t* entries;
+  /* Of a synthetic stack only. */
+  int nblocks[NOPERANDS];
+  int seed;
+} case_t;
+
+typedef struct {
+  case_t* items;
+  int count, capacity;
+} case_list_t;
+
+enum { DEFAULT_STACK_SIZE = 30000 };
+
+case_t* cases_add(case_list_t* list, case_t item);
+void cases_free(case_list_t* list);
+
+/* Completes a synthetic case from its shape and size: the name, block counts left at 0, the buffers. */
+case_t synthetic_case(case_t outline);
+/* The same without the check that offsets fit, giving the bytes of the stack and its buffers. */
+double synthetic_bytes(case_t outline);
+/* Makes up the entries, unless the case has them. */
+void case_fill(case_t* item);
