@@ -1,0 +1,164 @@
+"""Checks what the sources depend on, and prints each fault: layers.py ROOT [BUILD]
+
+A dependency is an include or an import. With a build folder, it is also the use of another file's symbol.
+"""
+
+import ast
+import graphlib
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+PROGRAMS = ("bench", "tune")
+TOP_FOLDERS = ("src", *PROGRAMS)
+MAY_INCLUDE_BACKENDS = ("backend", "runtime")
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.MULTILINE)
+
+
+class Dependency(NamedTuple):
+    """The paths are relative to the root."""
+
+    user: Path
+    verb: str
+    used: Path
+
+    def __str__(self) -> str:
+        return f"{self.user} {self.verb} {self.used}"
+
+
+def read_layers(root: Path) -> list[str]:
+    found = re.search(r"^layers = (\[[^]]*])", (root / "src/meson.build").read_text(), re.MULTILINE)
+    if not found:
+        sys.exit("src/meson.build has no list named layers")
+    return list(ast.literal_eval(found[1]))
+
+
+def included_files(root: Path, file: Path) -> Iterator[Path]:
+    """Looks in src/ for a program's header too, so that a private one is found whatever the flags are."""
+    own_top = root / file.relative_to(root).parts[0]
+    for name in INCLUDE.findall(file.read_text()):
+        for folder in file.parent, own_top, root / "include", root / "src", root:
+            if (folder / name).is_file():
+                yield (folder / name).resolve()
+                break
+
+
+def imported_files(root: Path, file: Path) -> Iterator[Path]:
+    own_top = root / file.relative_to(root).parts[0]
+
+    def module_file(folder: Path, dotted_name: str) -> list[Path]:
+        path = folder.joinpath(*dotted_name.split("."))
+        candidates = [path / "__init__.py", path.with_suffix(".py")]
+        return [candidate for candidate in candidates if candidate.is_file()][:1]
+
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from module_file(own_top, alias.name)
+        elif isinstance(node, ast.ImportFrom):
+            folder = file.parents[node.level - 1] if node.level else own_top
+            module = node.module or ""
+            for alias in node.names:
+                yield from module_file(folder, f"{module}.{alias.name}") or module_file(folder, module)
+
+
+def read_sources(root: Path) -> Iterator[Dependency]:
+    for top in TOP_FOLDERS:
+        for file in sorted((root / top).rglob("*")):
+            if file.suffix in (".c", ".h"):
+                verb, used_files = "includes", included_files(root, file)
+            elif file.suffix == ".py":
+                verb, used_files = "imports", imported_files(root, file)
+            else:
+                continue
+            for used in sorted(set(used_files)):
+                yield Dependency(file.relative_to(root), verb, used.relative_to(root))
+
+
+def read_objects(root: Path, build: Path) -> Iterator[Dependency]:
+    """Several files may share one header, and then only their symbols show which of them needs which."""
+    definers = defaultdict(set)
+    uses = set()
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = (build / entry["file"]).resolve()
+        top = Path(entry["output"]).parts[0]
+        if top not in TOP_FOLDERS or not source.is_relative_to(root / top):
+            continue
+        command = ["nm", "--portability", "--extern-only", str(build / entry["output"])]
+        for line in subprocess.check_output(command, text=True).splitlines():
+            symbol, kind = line.split()[:2]
+            if kind == "U":
+                uses.add((top, symbol, source.relative_to(root)))
+            else:
+                definers[top, symbol].add(source.relative_to(root))
+    for top, symbol, user in sorted(uses):
+        for definer in sorted(definers[top, symbol]):
+            yield Dependency(user, f"uses {symbol} of", definer)
+
+
+def broken_rule(dependency: Dependency, layers: list[str]) -> str:
+    """Empty if the dependency is allowed."""
+    user_top, user_layer = dependency.user.parts[:2]
+    used_top, used_layer = dependency.used.parts[:2]
+    if used_top == "include":
+        return ""
+    if user_top in PROGRAMS:
+        return "" if used_top == user_top else "the programs use only the public headers"
+    if used_top in PROGRAMS:
+        return "the library does not use the programs"
+    if used_top != "src":
+        return ""
+    if not {user_layer, used_layer} <= set(layers):
+        return "one of them is in no layer"
+    if layers.index(used_layer) > layers.index(user_layer):
+        return "that layer is higher"
+    if used_layer == "backend" and user_layer not in MAY_INCLUDE_BACKENDS:
+        return "only the runtime uses the backends"
+    return ""
+
+
+def find_cycles(dependencies: list[Dependency]) -> Iterator[str]:
+    """Compares the files and folders that lie side by side. A .c file and its header count as one."""
+    needs: dict[Path, dict[Path, Dependency]] = defaultdict(dict)
+    for dependency in dependencies:
+        user, used = dependency.user, dependency.used
+        if user.with_suffix("") == used.with_suffix(""):
+            continue
+        user_chain, used_chain = [user, *user.parents], [used, *used.parents]
+        user_side = [place for place in user_chain if place not in used_chain][-1]
+        used_side = [place for place in used_chain if place not in user_chain][-1]
+        needs[as_unit(user_side)].setdefault(as_unit(used_side), dependency)
+
+    while True:
+        try:
+            graphlib.TopologicalSorter(needs).prepare()
+            return
+        except graphlib.CycleError as error:
+            cycle = error.args[1][::-1]
+        steps = [needs[user].pop(used) for user, used in zip(cycle, cycle[1:])]
+        yield "a cycle: " + "; ".join(sorted(map(str, steps)))
+
+
+def as_unit(place: Path) -> Path:
+    return place.with_suffix(".c") if place.suffix == ".h" else place
+
+
+def find_faults(root: Path, builds: list[Path]) -> list[str]:
+    layers = read_layers(root)
+    dependencies = list(read_sources(root))
+    for build in builds:
+        dependencies += read_objects(root, build)
+    faults = [f"{each}, but {rule}" for each in dependencies if (rule := broken_rule(each, layers))]
+    return faults + list(find_cycles(dependencies))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    root, *builds = (Path(argument).resolve() for argument in sys.argv[1:])
+    sys.exit("\n".join(find_faults(root, builds)) or 0)
