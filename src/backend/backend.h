@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+enum { MOST_DEVICES = 64 }; /* of a backend; further ones are not offered */
+
 typedef struct {
   int ndevices;
   int ngpus;     /* the first devices; `auto` takes only these */
@@ -66,6 +68,12 @@ typedef struct {
 
   status_t (*open)(int device, void** context);
   void (*close)(void* context);
+  /* Makes the device the one that the host's own calls of the vendor's runtime use on this thread. NULL if
+   * the vendor has no such notion. */
+  status_t (*make_current)(void* context);
+  /* The device of a stream that the host made with the vendor's runtime. The default streams are those of the
+   * thread's current device. Creates no context. NULL if the backend cannot work on the host's streams. */
+  status_t (*stream_device)(void* stream, int* device);
 
   status_t (*priority_range)(void* context, int* least, int* greatest); /* NULL if there are none */
   /* Only a `timed` stream and `timed` events can serve event_elapsed. */

@@ -76,7 +76,7 @@ status_t driver_describe(const driver_t* driver, int device, driver_attributes_t
 }
 
 status_t driver_offer_devices(const backend_t* backend, int count, probe_t* probe) {
-  probe->ndevices = probe->ngpus = count;
+  probe->ndevices = probe->ngpus = min_int(count, MOST_DEVICES);
   hardware_t hardware;
   status_t status = 0;
   for (int device = 0; device < count; device++)

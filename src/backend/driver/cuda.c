@@ -3,6 +3,7 @@
 #include "backend/driver/rtc.h"
 #include "util/numbers.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { OLDEST_DRIVER = 11020, STUB_LIBRARY = 34, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
@@ -15,7 +16,13 @@ static struct {
   int (*release)(int device);
   int (*get_current)(void** context);
   int (*set_current)(void* context);
+  int (*current_device)(int* device);
+  int (*primary_state)(int device, unsigned* flags, int* active);
+  int (*of_stream)(void* stream, void** context);
 } contexts;
+
+/* Of the open devices, so that a stream of theirs is recognized with one call of the driver. */
+static _Atomic(void*) primaries[MOST_DEVICES];
 
 static int enter(const driver_context_t* context, current_t* previous, bool* switched) {
   const int error = contexts.get_current(&previous->context);
@@ -38,11 +45,10 @@ static status_t open_driver(probe_t* probe, int* version) {
   probe->sees_gpu = error != DRIVER_NO_DEVICE && error != STUB_LIBRARY;
   TRY(driver_bind(&driver, library));
   const symbol_t symbols[] = {
-      {"cuDevicePrimaryCtxRetain", &contexts.retain},
-      {"cuDevicePrimaryCtxRelease_v2", &contexts.release},
-      {"cuCtxGetCurrent", &contexts.get_current},
-      {"cuCtxSetCurrent", &contexts.set_current},
-      {"cuFuncSetAttribute", &driver.api.function_attribute},
+      {"cuDevicePrimaryCtxRetain", &contexts.retain}, {"cuDevicePrimaryCtxRelease_v2", &contexts.release},
+      {"cuCtxGetCurrent", &contexts.get_current},     {"cuCtxSetCurrent", &contexts.set_current},
+      {"cuCtxGetDevice", &contexts.current_device},   {"cuDevicePrimaryCtxGetState", &contexts.primary_state},
+      {"cuStreamGetCtx", &contexts.of_stream},        {"cuFuncSetAttribute", &driver.api.function_attribute},
   };
   TRY(library_bind(library, symbols, COUNT_OF(symbols)));
   if (error == STUB_LIBRARY)
@@ -81,17 +87,62 @@ static status_t open_device(int device, void** opened) {
   TRY(driver_context_create(&driver, device, &context));
   const status_t status =
       driver_status(&driver, "open the device", contexts.retain(&context->primary, device));
-  if (status)
+  if (status) {
     free(context);
-  else
-    *opened = context;
-  return status;
+    return status;
+  }
+  primaries[device] = context->primary;
+  *opened = context;
+  return 0;
 }
 
 static void close_device(void* opened) {
   driver_context_t* context = opened;
+  primaries[context->device] = NULL;
   contexts.release(context->device);
   free(context);
+}
+
+static status_t make_current(void* opened) {
+  const driver_context_t* context = opened;
+  return driver_status(&driver, "make the device current", contexts.set_current(context->primary));
+}
+
+static int device_of_context(void* context, int* device) {
+  void* previous = NULL;
+  int error = contexts.get_current(&previous);
+  if (!error) error = contexts.set_current(context);
+  if (error) return error;
+  error = contexts.current_device(device);
+  contexts.set_current(previous);
+  return error;
+}
+
+/* Gives NULL if the device has none, since retaining it would then create it. */
+static int find_primary(int device, void** primary) {
+  unsigned flags = 0;
+  int active = 0;
+  int error = contexts.primary_state(device, &flags, &active);
+  if (error || !active) return error;
+  error = contexts.retain(primary, device);
+  return error ? error : contexts.release(device);
+}
+
+static status_t stream_device(void* stream, int* device) {
+  static const char action[] = "find the stream's device";
+  void *context = NULL, *primary = NULL;
+  const int error = driver_is_default_stream(stream) ? contexts.get_current(&context)
+                                                     : contexts.of_stream(stream, &context);
+  TRY(driver_status(&driver, action, error));
+  *device = 0;
+  if (!context) return 0; /* a thread that has chosen no device works on the first */
+  for (*device = 0; *device < MOST_DEVICES; ++*device)
+    if (primaries[*device] == context) return 0;
+  TRY(driver_status(&driver, action, device_of_context(context, device)));
+  TRY(driver_status(&driver, action, find_primary(*device, &primary)));
+  REQUIRE(context == primary, "the stream belongs to a context that is not the primary one of device %d",
+          *device);
+  return 0;
 }
 
 static const device_compiler_t compiler = {nvrtc_compile, driver_load, driver_unload, driver_launch};
@@ -102,6 +153,8 @@ const backend_t cuda_backend = {
     .describe = describe,
     .open = open_device,
     .close = close_device,
+    .make_current = make_current,
+    .stream_device = stream_device,
     .compiler = &compiler,
     DRIVER_FUNCTIONS,
 };

@@ -19,6 +19,9 @@ enum {
 #define HIP_ARGUMENTS_END ((void*)3)
 /* NOLINTEND(performance-no-int-to-ptr) */
 
+/* The null stream, the legacy one and the thread's own. */
+static inline bool driver_is_default_stream(const void* stream) { return (uintptr_t)stream <= 2; }
+
 typedef struct {
   int (*init)(unsigned flags);
   int (*error_string)(int error, const char** text);

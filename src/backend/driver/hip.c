@@ -21,6 +21,7 @@ static struct {
   int (*properties)(properties_t* properties, int device);
   int (*get_current)(int* device);
   int (*set_current)(int device);
+  int (*of_stream)(void* stream); /* gives the device, or -1 */
 } devices;
 
 static int enter(const driver_context_t* context, current_t* previous, bool* switched) {
@@ -56,6 +57,7 @@ static status_t open_runtime(probe_t* probe, void** library, int* version) {
       {"hipGetDevicePropertiesR0600", &devices.properties},
       {"hipGetDevice", &devices.get_current},
       {"hipSetDevice", &devices.set_current},
+      {"hipGetStreamDeviceId", &devices.of_stream},
   };
   return library_bind(*library, symbols, COUNT_OF(symbols));
 }
@@ -85,6 +87,19 @@ static status_t open_device(int device, void** opened) {
   return 0;
 }
 
+static status_t make_current(void* opened) {
+  const driver_context_t* context = opened;
+  return driver_status(&driver, "make the device current", devices.set_current(context->device));
+}
+
+static status_t stream_device(void* stream, int* device) {
+  if (driver_is_default_stream(stream))
+    return driver_status(&driver, "find the stream's device", devices.get_current(device));
+  *device = devices.of_stream(stream);
+  REQUIRE(*device >= 0, "%p is not a HIP stream", stream);
+  return 0;
+}
+
 static const device_compiler_t compiler = {hiprtc_compile, driver_load, driver_unload, driver_launch};
 
 const backend_t hip_backend = {
@@ -93,6 +108,8 @@ const backend_t hip_backend = {
     .describe = describe,
     .open = open_device,
     .close = free,
+    .make_current = make_current,
+    .stream_device = stream_device,
     .compiler = &compiler,
     DRIVER_FUNCTIONS,
 };
