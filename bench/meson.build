@@ -23,13 +23,13 @@ bench_parts = static_library('bench_parts',
   # A library, ours or a peer, on a device
   'library/node.c', 'library/result.c', 'library/session.c',
   # Stacks and their right results
-  'workload/case.c', 'workload/job.c', 'workload/reference.c',
+  'workload/case.c', 'workload/job.c', 'workload/reference.c', 'workload/synthetic.c',
   # Checking and timing them, through pointers to the library's functions
   'measure/cold.c', 'measure/feed.c', 'measure/measure.c', 'measure/resident.c', 'measure/transfer.c',
   # The same in another process
   'peer/board.c', 'peer/peer.c',
   # What the user asks for, and gets
-  'arguments/classic.c', 'arguments/command_line.c', 'arguments/recorded.c', 'arguments/sources.c',
+  'arguments/classic.c', 'arguments/command_line.c', 'arguments/recorded.c', 'arguments/shapes.c',
   'report/classic_format.c', 'report/json_format.c', 'report/minimum_rates.c', 'report/report.c',
   'report/table_format.c',
   'info/fill_cache.c', 'info/self_test.c',

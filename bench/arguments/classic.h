@@ -3,5 +3,5 @@
 
 #include "arguments/options.h"
 
-/* `words` are the arguments that are no options: one run, or the name of a file of runs. */
-void add_classic_runs(options_t* options, char** words, int nwords);
+/* `words` are the arguments that are no options: one run, a file of runs, or shapes in another form. */
+void add_classic_runs(options_t* options, const char* const* words, int nwords);

@@ -2,7 +2,7 @@
 
 #include "arguments/classic.h"
 #include "arguments/recorded.h"
-#include "arguments/sources.h"
+#include "arguments/shapes.h"
 #include "common/memory.h"
 #include "common/messages.h"
 #include "common/words.h"
@@ -56,8 +56,15 @@ static const struct option known[] = {
 
 typedef struct {
   int code;
-  char* value;
+  const char* value;
 } argument_t;
+
+/* An option that names work, with its values. */
+typedef struct {
+  int code;
+  const char** values;
+  int nvalues;
+} source_t;
 
 static argument_t next_argument(int argc, char** argv, bool transposes) {
   /* A negative stack size is no option. */
@@ -84,20 +91,23 @@ static bool take_setting(options_t* options, argument_t argument) {
   }
 }
 
-static void take_source(options_t* options, argument_t source) {
+static void take_source(options_t* options, source_t source) {
   enum { MOST_RANDOM_SHAPES = 10000 };
+  const char* value = source.values[0];
   switch (source.code) {
-  case STACK: add_stack_file(options, source.value); break;
-  case SET: add_sets(options, source.value); break;
+  case STACK:
+    for (int i = 0; i < source.nvalues; i++) add_stack_path(options, source.values[i]);
+    break;
   case SUITE:
     if (options->transposes)
-      add_shapes(options, "5x5,13x13,23x23,32x32");
+      add_common_transposes(options);
     else
       add_suite(options);
     break;
+  case SET: add_sets(options, value); break;
   case SYNTHETIC: add_synthetic_table(options); break;
-  case SHAPES: add_shapes(options, source.value); break;
-  default: add_random_shapes(options, parse_integer(source.value, "--random-shapes", 1, MOST_RANDOM_SHAPES));
+  case SHAPES: add_shapes(options, source.values, source.nvalues); break;
+  default: add_random_shapes(options, parse_integer(value, "--random-shapes", 1, MOST_RANDOM_SHAPES));
   }
 }
 
@@ -114,10 +124,20 @@ static void read_variables(options_t* options) {
 
 /* The arguments that name work. */
 typedef struct {
-  argument_t* sources; /* options */
-  char** words;
-  int nsources, nwords;
+  source_t* sources;
+  const char** values; /* of all sources */
+  const char** words;  /* that belong to no option */
+  int nsources, nvalues, nwords;
 } work_t;
+
+static void begin_source(work_t* work, int code) {
+  work->sources[work->nsources++] = (source_t){code, work->values + work->nvalues, 0};
+}
+
+static void add_value(work_t* work, const char* value) {
+  work->values[work->nvalues++] = value;
+  work->sources[work->nsources - 1].nvalues++;
+}
 
 static void add_work(options_t* options, const work_t* work) {
   enum { FEEDING_THREADS = 8 };
@@ -140,26 +160,32 @@ static void add_work(options_t* options, const work_t* work) {
 
 options_t read_command_line(int argc, char** argv, bool transposes, const char* usage) {
   options_t options = {.program = argv[0], .transposes = transposes, .seed = 1};
-  work_t work = {.sources = allocate(argc, sizeof(argument_t)), .words = allocate(argc, sizeof(char*))};
-  bool follows_stack = false;
+  work_t work = {.sources = allocate(argc, sizeof(source_t)),
+                 .values = allocate(argc, sizeof(char*)),
+                 .words = allocate(argc, sizeof(char*))};
+  bool takes_words = false; /* the option before does */
   for (;;) {
-    argument_t argument = next_argument(argc, argv, transposes);
+    const argument_t argument = next_argument(argc, argv, transposes);
     if (argument.code == -1) break;
     if (argument.code == HELP) {
       fputs(usage, stdout);
       exit(flush_output(0));
     }
-    if (argument.code == WORD && follows_stack) argument.code = STACK;
-    follows_stack = argument.code == STACK;
-    if (argument.code == WORD)
+    if (argument.code != WORD) takes_words = argument.code == STACK || argument.code == SHAPES;
+    if (argument.code == WORD && takes_words) {
+      add_value(&work, argument.value);
+    } else if (argument.code == WORD) {
       work.words[work.nwords++] = argument.value;
-    else if (!take_setting(&options, argument))
-      work.sources[work.nsources++] = argument;
+    } else if (!take_setting(&options, argument)) {
+      begin_source(&work, argument.code);
+      add_value(&work, argument.value);
+    }
   }
   while (optind < argc) work.words[work.nwords++] = argv[optind++]; /* those after "--" */
   read_variables(&options);
   add_work(&options, &work);
   free(work.sources);
+  free(work.values);
   free(work.words);
   return options;
 }

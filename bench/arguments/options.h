@@ -29,7 +29,7 @@ static inline type_t options_type(const options_t* options) {
 
 /* A synthetic case with these options, still without dimensions. */
 static inline case_t options_outline(const options_t* options) {
-  return (case_t){.shape.type = options_type(options),
+  return (case_t){.shape = {.type = options_type(options), .max_kernel_dim = MAX_KERNEL_DIM},
                   .transposes = options->transposes,
                   .size = DEFAULT_STACK_SIZE,
                   .seed = options->seed};

@@ -19,14 +19,13 @@ static void name_after_file(case_t* stack, const char* path) {
 
 static case_t* add_recorded(options_t* options, const char* path) {
   c_dbcsr_acc_stack_t file;
-  if (c_dbcsr_acc_stack_read(path, &file)) exit(EXIT_REFUSED); /* the library has said why */
+  require_success(c_dbcsr_acc_stack_read(path, &file));
   if (file.size == 0) refuse("%s: the stack has no entries to time", path);
   case_t stack = {.shape = file.shape,
                   .mixed = !file.def_mnk,
                   .size = file.size,
                   .elements = {file.a_elements, file.b_elements, file.c_elements},
-                  .entries = allocate(file.size, sizeof(entry_t))};
-  memcpy(stack.entries, file.entries, file.size * sizeof(entry_t));
+                  .entries = duplicate(file.entries, file.size, sizeof(entry_t))};
   c_dbcsr_acc_stack_free(&file);
   name_after_file(&stack, path);
   if (options->type) stack.shape.type = options->type;
@@ -36,10 +35,12 @@ static case_t* add_recorded(options_t* options, const char* path) {
   return cases_add(&options->cases, stack);
 }
 
-void add_stack_file(options_t* options, const char* path) {
+case_t* add_stack_file(options_t* options, const char* path) {
+  case_t* stack = add_recorded(options, path);
   /* Overlapping blocks are refused now, not after other stacks have run. */
-  job_t job = job_create(add_recorded(options, path));
+  job_t job = job_create(stack);
   job_destroy(&job);
+  return stack;
 }
 
 /* By block of C, and within it in the order of making, which `unused` holds meanwhile. */

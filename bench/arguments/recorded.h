@@ -3,7 +3,7 @@
 
 #include "arguments/options.h"
 
-void add_stack_file(options_t* options, const char* path);
+case_t* add_stack_file(options_t* options, const char* path);
 void add_suite(options_t* options);
 /* Names of sets, separated by commas. */
 void add_sets(options_t* options, const char* names);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void* require_memory(void* memory, size_t bytes) {
   if (!memory) refuse("out of host memory: asked for %zu bytes", bytes);
@@ -15,6 +16,10 @@ void* allocate(size_t count, size_t size) { return require_memory(calloc(count +
 
 void* resize(void* memory, size_t count, size_t size) {
   return require_memory(realloc(memory, count * size), count * size);
+}
+
+void* duplicate(const void* memory, size_t count, size_t size) {
+  return memcpy(allocate(count, size), memory, count * size);
 }
 
 char* format_text(const char* format, ...) {

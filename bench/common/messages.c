@@ -36,6 +36,10 @@ void refuse(const char* format, ...) {
   exit(EXIT_REFUSED);
 }
 
+void require_success(int code) {
+  if (code) exit(EXIT_REFUSED);
+}
+
 int flush_output(int status) {
   if (fflush(stdout) != 0 || ferror(stdout)) refuse("cannot write the output");
   return status;

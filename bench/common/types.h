@@ -17,6 +17,9 @@ static inline bool type_is_double(type_t type) {
 }
 static inline size_t scalar_bytes(type_t type) { return type_is_double(type) ? 8 : 4; }
 static inline size_t element_bytes(type_t type) { return type_parts(type) * scalar_bytes(type); }
+static inline double product_flops(type_t type, int m, int n, int k) {
+  return (type_parts(type) == 2 ? 8.0 : 2.0) * m * n * k;
+}
 
 /* These go by the bits in memory, since a compiler with fast math assumes that every value is finite. */
 static inline bool double_is_finite(const double* value) {

@@ -8,10 +8,12 @@
 #include <string.h>
 
 static const char usage[] =
-    "Usage: acc_info                                     list the backends and their devices\n"
-    "       acc_info --self-test                         check every device of the selected backend\n"
-    "       acc_info --fill-cache SIZE... [--type TYPE]  compile the kernels for these block sizes\n"
+    "Usage: acc_info                                       list the backends and their devices\n"
+    "       acc_info --self-test                           check every device of the selected backend\n"
+    "       acc_info --fill-cache SHAPES... [--type TYPE]  compile the kernels for these shapes\n"
     "\n"
+    "SHAPES are block sizes (5 13 23), groups of them (5 13, 23), shapes (13x5x13), or files and folders:\n"
+    "lists of shapes, outputs of CP2K or dbcsr_perf, and recorded stacks.\n"
     "TYPE is float, double (default), cfloat or cdouble.\n"
     "Environment: DBCSR_ACC_BACKEND; for --fill-cache also DBCSR_ACC_CACHE and DEVICE.\n";
 
@@ -21,9 +23,10 @@ static void print_device(int backend, int index) {
     printf("  device %d: not usable\n", index);
     return;
   }
-  printf("  device %d: %s (%s%s%s, %d compute units, %.1f GiB, %s)\n", index, device.name,
-         device.is_gpu ? "GPU" : "no GPU", *device.arch ? ", " : "", device.arch, device.compute_units,
-         (double)device.memory_bytes / (1 << 30), device.has_fp64 ? "FP64" : "no FP64");
+  printf("  device %d: %s (%s, ", index, device.name, device.is_gpu ? "GPU" : "no GPU");
+  if (*device.arch) printf("%s, ", device.arch);
+  printf("%d compute units, %.1f GiB, %s)\n", device.compute_units, (double)device.memory_bytes / (1 << 30),
+         device.has_fp64 ? "FP64" : "no FP64");
 }
 
 static void print_backend(int backend) {

@@ -6,6 +6,7 @@
 #include "measure/measure.h"
 #include "measure/transfer.h"
 #include "workload/reference.h"
+#include "workload/synthetic.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,11 +1,9 @@
 #include "library/node.h"
 
-#include "common/memory.h"
 #include "common/messages.h"
 #include "common/words.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 
 device_t device_numbered(int index) {
   c_dbcsr_acc_backend_info_t info;
@@ -18,13 +16,18 @@ device_t device_numbered(int index) {
   return device;
 }
 
+/* -1 for a process on its own, such as a batch script, which Slurm calls rank 0. */
+static int rank_on_node(void) {
+  c_dbcsr_acc_ranks_t ranks;
+  require_success(c_dbcsr_acc_get_ranks(&ranks));
+  const int rank = ranks.local_rank >= 0 ? ranks.local_rank : ranks.rank;
+  return rank > 0 || ranks.nranks > 1 ? rank : -1;
+}
+
 device_t device_chosen(void) {
-  static const char* const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"};
   const int count = device_numbered(0).count;
-  for (int i = 0; i < COUNT_OF(ranks); i++)
-    if (variable(ranks[i]))
-      return device_numbered(parse_integer(variable(ranks[i]), ranks[i], 0, INT_MAX) % count);
-  return device_numbered(variable("DEVICE") ? parse_integer(variable("DEVICE"), "DEVICE", 0, count - 1) : 0);
+  const int rank = rank_on_node();
+  return device_numbered(rank >= 0 ? rank % count : integer_variable("DEVICE", 0, 0, count - 1));
 }
 
 session_t our_session(void) {

@@ -47,6 +47,7 @@ static void put_case(const report_t* report, const row_t* row) {
     json_flag("headline", stack->set == SET_HEADLINE);
     json_string("set", set_name(stack->set));
     json_number("flops", row->flops);
+    if (stack->run_flops > 0) json_number("run_flops", stack->run_flops);
     json_number("a_bytes", row->bytes[A]);
     json_number("b_bytes", row->bytes[B]);
   }
@@ -76,6 +77,7 @@ static void put_cases(const report_t* report) {
   for (int i = 0; i < report->nrows; i++) put_case(report, &report->rows[i]);
   json_close(']');
   put_sets(report);
+  json_number("weighted_gflops", weighted_rate(report));
   if (!report->options->against) return;
   json_number("geometric_mean", summarize(report, SET_NONE).ratio);
   json_number("headline_ratio", summarize(report, SET_HEADLINE).ratio);

@@ -58,6 +58,16 @@ summary_t summarize(const report_t* report, set_t set) {
   return summary;
 }
 
+double weighted_rate(const report_t* report) {
+  double flops = 0, nanoseconds = 0;
+  for (const row_t* row = report->rows; row < report->rows + report->nrows; row++) {
+    if (row->stack->run_flops <= 0) return NAN;
+    flops += row->stack->run_flops;
+    nanoseconds += row->stack->run_flops / row_rate(row, result_seconds(&row->ours));
+  }
+  return flops / nanoseconds;
+}
+
 static const row_t* next_in_set(const report_t* report, const row_t* row, set_t set) {
   for (; row < report->rows + report->nrows; row++)
     if (row->stack->set == set) return row;

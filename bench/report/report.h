@@ -40,6 +40,9 @@ typedef struct {
 /* SET_NONE stands for all rows. */
 summary_t summarize(const report_t* report, set_t set);
 
+/* Our GFLOP/s over the whole of a real run, if every row knows its share of that run's flops. */
+double weighted_rate(const report_t* report);
+
 /* How many times as long the unsorted stacks take as the same stacks sorted. */
 typedef struct {
   double mean, highest;

@@ -86,6 +86,8 @@ static void print_mean_times(const report_t* report) {
 
 static void print_means(const report_t* report) {
   print_mean_times(report);
+  const double rate = weighted_rate(report);
+  if (double_is_finite(&rate)) printf("\nweighted by the flops of the run: %.1f GFLOP/s\n", rate);
   if (!report->options->against) return;
   printf("\n");
   for (set_t set = SET_NONE; set < NSETS; set++) print_mean_ratio(report, set);

@@ -3,7 +3,7 @@
 static const char usage[] =
     "Usage: acc_bench_smm [OPTION...] [nrepeat [stack [M N K | MxNxK [nc [na [nb]]]]]]\n"
     "       acc_bench_smm [OPTION...] MxNxK [nc [na [nb]]]\n"
-    "       acc_bench_smm [OPTION...] FILE       (the arguments of one run on each line)\n"
+    "       acc_bench_smm [OPTION...] FILE       (runs, one on each line, or the output of a CP2K job)\n"
     "Checks and times stacks of block products. 0 selects a default: 3 30000 23 M M stack/16 10*nc 10*nc.\n"
     "\n"
     "Instead of those arguments, any of these gives a table:\n"
@@ -11,7 +11,8 @@ static const char usage[] =
     "  --set NAMES          more recorded stacks: cp2k, unsorted, sorted, dbm or all, separated by commas\n"
     "  --stack PATH...      stack files, or folders of them; - is standard input\n"
     "  --synthetic          the standard synthetic stacks\n"
-    "  --shapes LIST        synthetic stacks, such as 13x5x13,23x23x23@150,float:8x8x8\n"
+    "  --shapes SHAPES...   synthetic stacks, such as 13x5x13,23x23x23@150,float:8x8x8; or block sizes\n"
+    "                       (5 13, 23), lists of shapes in files, and outputs of CP2K or dbcsr_perf\n"
     "  --random-shapes N    N synthetic stacks with dimensions from 1 to 49\n"
     "Or, alone:\n"
     "  --cold               the first use of 27 shapes with the disk caches off, and pinning memory\n"
@@ -26,7 +27,9 @@ static const char usage[] =
     "  --json               print JSON\n"
     "  --help\n"
     "\n"
-    "Environment: DBCSR_ACC_BACKEND, DEVICE, CHECK (0: do not validate), SMM_BATCHSIZE=stack[,nrepeat].\n"
-    "Exit status: 1 if a result is wrong or missing, 2 if the run is refused, 3 if the peer's is wrong.\n";
+    "Environment: DBCSR_ACC_BACKEND, DEVICE, CHECK (0: do not validate), BATCHSIZE_SMM=stack[,nrepeat],\n"
+    "  NREPEAT_H2D, and the least rates CHECK_DEV, CHECK_HST (GFLOP/s) and CHECK_H2D (GB/s).\n"
+    "Exit status: 1 if a result is wrong, missing or too slow, 2 if the run is refused, 3 if the peer's\n"
+    "  result is wrong.\n";
 
 int main(int argc, char** argv) { return benchmark_main(argc, argv, false, usage); }

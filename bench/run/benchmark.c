@@ -10,6 +10,7 @@
 #include "report/formats.h"
 #include "report/minimum_rates.h"
 #include "workload/reference.h"
+#include "workload/synthetic.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -38,6 +38,7 @@ typedef struct {
   int size;
   int untouched; /* leading entries that a transposition is told to pass over; part of `size` */
   int least_calls;
+  double run_flops; /* of the real run that it stands for; 0 if unknown */
   size_t elements[NOPERANDS];
   entry_t* entries;
   /* Of a synthetic stack only. */
@@ -54,10 +55,3 @@ enum { DEFAULT_STACK_SIZE = 30000 };
 
 case_t* cases_add(case_list_t* list, case_t item);
 void cases_free(case_list_t* list);
-
-/* Completes a synthetic case from its shape and size: the name, block counts left at 0, the buffers. */
-case_t synthetic_case(case_t outline);
-/* The same without the check that offsets fit, giving the bytes of the stack and its buffers. */
-double synthetic_bytes(case_t outline);
-/* Makes up the entries, unless the case has them. */
-void case_fill(case_t* item);

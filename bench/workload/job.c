@@ -68,9 +68,8 @@ static operand_t locate_blocks(const case_t* stack, role_t role) {
 job_t job_create(const case_t* stack) {
   job_t job = {.stack = *stack};
   for (role_t role = A; role < NOPERANDS; role++) job.operands[role] = locate_blocks(stack, role);
-  const double flops_per_product = type_parts(stack->shape.type) == 2 ? 8 : 2;
   for (const entry_t* entry = stack->entries; entry < stack->entries + stack->size; entry++)
-    job.flops += flops_per_product * entry->m * entry->n * entry->k;
+    job.flops += product_flops(stack->shape.type, entry->m, entry->n, entry->k);
   return job;
 }
 

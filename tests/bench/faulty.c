@@ -115,9 +115,14 @@ int c_dbcsr_acc_stream_wait_event(void* stream, void* event) {
   return REAL(c_dbcsr_acc_stream_wait_event)(stream, event);
 }
 
-/* As with a GPU and a CPU on OpenCL, where only the GPU is offered. */
 int c_dbcsr_acc_backend_info(int backend, c_dbcsr_acc_backend_info_t* info) {
   const int code = REAL(c_dbcsr_acc_backend_info)(backend, info);
-  if (is_chosen("unoffered-device")) info->ndevices++;
+  if (is_chosen("unoffered-device")) info->ndevices++; /* as OpenCL's CPU is beside a GPU */
+  if (is_chosen("list-prepared")) info->name = "gpu";
   return code;
+}
+
+int c_dbcsr_acc_prepare_multiply(const c_dbcsr_acc_shape_t* shape) {
+  if (is_chosen("list-prepared")) fprintf(stderr, "%dx%dx%d\n", shape->m, shape->n, shape->k);
+  return REAL(c_dbcsr_acc_prepare_multiply)(shape);
 }

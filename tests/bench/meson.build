@@ -12,6 +12,7 @@ bench_runs = [
   ['feed', ['test_feed.py'], 'cpu', []],
   ['files', ['test_files.py'], 'cpu', []],
   ['info', ['test_info.py'], 'cpu', []],
+  ['naming', ['test_naming.py'], 'cpu', []],
   ['tables', ['test_tables.py', 'Quick'], 'cpu', []],
   ['suites', ['test_tables.py', 'Full'], 'cpu', ['full']],
 ]

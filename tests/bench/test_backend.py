@@ -38,10 +38,12 @@ class Quick(BackendTest):
         def entries():
             return {(path, path.stat().st_ino) for path in cache.rglob("*") if path.is_file()}
 
+        (self.folder / "open").mkdir()
+        (self.folder / "open").chmod(0o777)
         for setting, cause in [
             ("off", "is off"),
-            (self.file(""), "not a folder"),
-            ("no/such", "cannot write"),
+            (self.file("") + "/below", "cannot write"),
+            ("open", "not trusted"),
         ]:
             self.assert_refused(cause, "--fill-cache", 4, program="acc_info", DBCSR_ACC_CACHE=setting)
         self.call("acc_info", "--fill-cache", 4, DBCSR_ACC_CACHE=str(cache))

@@ -55,8 +55,25 @@ diff.cur: \S+ \(\S+ != \S+\)
         self.assertGreater(len(sizes), 1)
 
     def test_batchsize_overrides_the_arguments(self):
-        self.assertEqual(self.in_effect(2, 50, 4, SMM_BATCHSIZE="160"), "2 160 4 4 4 10 100 100")
-        self.assertEqual(self.in_effect(2, 50, 4, SMM_BATCHSIZE="160,9"), "9 160 4 4 4 10 100 100")
+        for name in ["SMM_BATCHSIZE", "BATCHSIZE_SMM"]:
+            self.assertEqual(self.in_effect(2, 50, 4, **{name: "160"}), "2 160 4 4 4 10 100 100")
+            self.assertEqual(self.in_effect(2, 50, 4, **{name: "160,9"}), "9 160 4 4 4 10 100 100")
+
+    def test_least_rates(self):
+        for name in ["CHECK_DEV", "CHECK_H2D", "CHECK_HST"]:
+            with self.subTest(name):
+                self.smm(1, 50, 4, **{name: "1e-12"})
+                done = self.smm(1, 50, 4, status=1, **{name: "1e9"})
+                self.assertRegex(done.stderr, rf"4x4x4@50: too slow: .* {name}")
+                self.assertIn("device:", done.stdout)
+                self.assert_refused(f"{name} is 'nan'", **{name: "nan"})
+
+    def test_uploads_are_repeated(self):
+        def uploads(repeats):
+            variables = faulty_in_place_of_ours("count-uploads")
+            return self.smm(1, 50, 4, NREPEAT_H2D=repeats, **variables).stderr.count("upload")
+
+        self.assertEqual(uploads("3"), 3 * uploads("1"))
 
     def test_check_variable(self):
         lines = self.smm(0, 50, 4, CHECK="0").stdout.splitlines()
@@ -69,6 +86,10 @@ diff.cur: \S+ \(\S+ != \S+\)
         self.assert_refused("DEVICE is 1, outside 0 to 0", 1, 10, DEVICE="1")
         for rank in ["PMI_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"]:
             self.assertIn("device0", self.smm(1, 10, DEVICE="1", **{rank: "5"}).stdout)
+
+    def test_only_one_of_several_ranks_passes_over_device(self):
+        self.assert_refused("DEVICE is 1", 1, 10, DEVICE="1", SLURM_PROCID="0", SLURM_LOCALID="0")
+        self.assertIn("device0", self.smm(1, 10, DEVICE="1", PMI_RANK="0", PMI_SIZE="2").stdout)
 
     def test_file_of_runs(self):
         name = self.file("\ufeff# two runs\r\n1 40 3 4 5\r\n\r\n2;30;6x6x6;;  # the second\r\n")

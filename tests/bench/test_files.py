@@ -76,7 +76,7 @@ class Files(ProgramTest):
 
     def test_unreadable_stacks(self):
         self.assert_refused("cannot open absent: No such file", "--stack", "absent")
-        self.assert_refused("cannot read .: Is a directory", "--stack", ".")
+        self.assert_refused("holds no .stack, .txt or .out file", "--stack", ".")
 
     def test_malformed_runs(self):
         for content, cause in [

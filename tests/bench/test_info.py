@@ -34,8 +34,8 @@ class Info(ProgramTest):
     def test_bad_arguments(self):
         for arguments, cause in [
             (["--fill-cache"], "needs block sizes"),
-            (["--fill-cache", "5", "0"], "a block size is 0"),
-            (["--fill-cache", *range(1, 40)], "more than 32"),
+            (["--fill-cache", "5", "0"], "a block size must be from 1"),
+            (["--fill-cache", *range(1, 60)], "more than 46"),
             (["--fill-cache", "5"], "cpu backend keeps no kernels"),
             (["5"], "go with --fill-cache"),
         ]:

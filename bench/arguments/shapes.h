@@ -1,0 +1,16 @@
+/* The options that name shapes. Each function adds to options->cases, or refuses. */
+#pragma once
+
+#include "arguments/options.h"
+
+/* Whatever c_dbcsr_acc_shapes_read takes; for transposes, lists of [TYPE:]MxN[@COUNT]. */
+void add_shapes(options_t* options, const char* const* words, int nwords);
+/* One thing that the library has read: a stack file or a shape. */
+void add_named(options_t* options, const c_dbcsr_acc_named_t* named);
+/* A stack file, or a folder of them. */
+void add_stack_path(options_t* options, const char* path);
+
+void add_common_transposes(options_t* options);
+void add_synthetic_table(options_t* options);
+void add_random_shapes(options_t* options, int count);
+void add_cold_stacks(options_t* options);
