@@ -10,7 +10,7 @@ from pathlib import Path
 BENCH = Path(os.environ["TEST_BENCH"])
 FAULTY = os.environ["TEST_FAULTY"]
 HAS_OPENMP = os.environ["TEST_OPENMP"] == "true"
-OWN_PREFIXES = ("CHECK", "DEVICE", "NREPEAT_", "SMM_", "BATCHSIZE_", "PMI", "OMPI_", "MPI_", "PALS_", "SLURM_")
+OWN_PREFIXES = ("CHECK", "DEVICE", "NREPEAT", "SMM_", "BATCHSIZE", "PMI", "OMPI_", "MPI_", "PALS_", "SLURM_")
 
 UNIFORM = "5 13 4 1 3\n5 13 4 1 53 66\n5 13 4 21 1 66\n5 13 4 21 53 1\n"
 MIXED = "90 4 85 0 3\n2 4 3 1 1 1\n90 3 85 10 20 20\n2 4 85 8000 300 1\n"

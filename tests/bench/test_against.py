@@ -17,7 +17,8 @@ class Against(ProgramTest):
         return cases[1]["peer"]
 
     def test_wrong_numbers_are_caught(self):
-        for fault in ["drop", "swap", "rounding", "overwrite", "write-padding", "nan", "infinity", "nan-padding"]:
+        not_finite = ["nan", "infinity", "nan-padding"]
+        for fault in ["drop", "swap", "rounding", "overwrite", "write-padding", *not_finite]:
             with self.subTest(fault):
                 shape = ["7x6x5", 2, "--against", FAULTY]  # this form has padding
                 [case] = self.cases(*shape, FAULT=fault, SMM_BATCHSIZE="40", status=3)

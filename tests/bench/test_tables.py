@@ -67,7 +67,7 @@ class Full(ProgramTest):
         report = self.report("--set", "cp2k,unsorted,sorted")
         self.assert_all_right(report["cases"], 16)
         sets = report["sets"]
-        self.assertEqual({name: sets[name]["stacks"] for name in sets}, {"cp2k": 6, "unsorted": 5, "sorted": 5})
+        self.assertEqual([sets[name]["stacks"] for name in ["cp2k", "unsorted", "sorted"]], [6, 5, 5])
         for unsorted, twin in zip(report["cases"][6:11], report["cases"][11:]):
             self.assertEqual((unsorted["name"], unsorted["flops"]), ("un" + twin["name"], twin["flops"]))
         expected = sets["unsorted"]["seconds"] / sets["sorted"]["seconds"]
