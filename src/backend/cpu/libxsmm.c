@@ -78,6 +78,13 @@ static int target(void) {
   return LIBXSMM_TARGET_ARCH_UNKNOWN;
 }
 
+/* On tiny blocks the masked loads and stores of AVX-512 cost more than its width gains. */
+static int target_for(gemm_t gemm) {
+  enum { TINY_ELEMENTS = 16 };
+  const bool is_tiny = gemm.m * gemm.n <= TINY_ELEMENTS || gemm.m * gemm.k <= TINY_ELEMENTS;
+  return is_tiny && target() == TARGET_AVX512 ? LIBXSMM_X86_AVX2 : target();
+}
+
 bool generator_exists(void) { return target() != LIBXSMM_TARGET_ARCH_UNKNOWN; }
 
 size_t generator_write(gemm_t gemm, void* code, size_t room) {
@@ -87,7 +94,7 @@ size_t generator_write(gemm_t gemm, void* code, size_t room) {
       describe(&blob, gemm, gemm.b_transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE);
   if (!descriptor) return 0;
   libxsmm_generated_code generated = {
-      .generated_code = code, .buffer_size = room, .code_type = MACHINE_CODE, .arch = target()};
+      .generated_code = code, .buffer_size = room, .code_type = MACHINE_CODE, .arch = target_for(gemm)};
   libxsmm_generator_gemm_kernel(&generated, descriptor);
   return generated.last_error ? 0 : size_of(&generated);
 }

@@ -30,9 +30,9 @@ INLINE gemm_kernel_t kernel_for(const product_t* product, size_t size, int uses)
   return gemm_kernel(gemm, uses);
 }
 
-/* The hardware takes over once a block is being read. */
+/* The hardware takes over once a long block is being read. */
 INLINE void prefetch_start(const void* buffer, size_t offset, size_t elements, size_t size) {
-  enum { MOST_BYTES = 1024 };
+  enum { MOST_BYTES = 4096 };
   for (size_t at = 0; at < elements * size && at < MOST_BYTES; at += CACHE_LINE)
     __builtin_prefetch((const char*)buffer + offset * size + at);
 }
@@ -51,11 +51,6 @@ INLINE bool pays_to_prefetch(const product_t* product) {
   return (int64_t)product->m * product->n * product->k >= LEAST_PREFETCHED;
 }
 
-INLINE void call(gemm_kernel_t kernel, const batch_t* batch, const product_t* product, size_t size) {
-  kernel.run((const char*)batch->a + product->a * size, (const char*)batch->b + product->b * size,
-             (char*)batch->c + product->c * size, kernel.argument);
-}
-
 static void run_tiled(const batch_t* batch, int index, void* scratch) {
   const product_t product = batch_product(batch, index);
   if (product_is_empty(&product)) return;
@@ -63,23 +58,33 @@ static void run_tiled(const batch_t* batch, int index, void* scratch) {
   tiled_product_run(batch, &product, scratch);
 }
 
-/* A tiny product takes so few cycles that it shows whether `size` is a constant, and whether the batch is a
- * copy that no kernel can change. */
+/* A tiny product takes so few cycles that each instruction around it shows. So the next two functions are
+ * compiled for each `size`, and keep copies of what a kernel could change as far as the compiler knows. */
+INLINE void run_uniform(const batch_t* batch, const product_t* first, size_t size) {
+  const gemm_kernel_t kernel = kernel_for(first, size, batch->size);
+  const size_t base = batch->base * size, stride = batch->stride;
+  const char *a = (const char*)batch->a - base, *b = (const char*)batch->b - base;
+  char* c = (char*)batch->c - base;
+  const size_t m = first->m, n = first->n, k = first->k, ahead = PREFETCH_DISTANCE * stride;
+  const int* entry = batch->host_entries;
+  int left = batch->size;
+  for (const bool prefetches = pays_to_prefetch(first); prefetches && left > PREFETCH_DISTANCE; left--) {
+    const int *later = entry + ahead, *before_later = later - stride;
+    prefetch_start(a, later[0], m * k, size);
+    prefetch_start(b, later[1], k * n, size);
+    if (later[2] != before_later[2]) prefetch_start(c, later[2], m * n, size);
+    kernel.run(a + entry[0] * size, b + entry[1] * size, c + entry[2] * size, kernel.argument);
+    entry += stride;
+  }
+  for (const int* end = entry + left * stride; entry != end; entry += stride)
+    kernel.run(a + entry[0] * size, b + entry[1] * size, c + entry[2] * size, kernel.argument);
+}
+
 INLINE void run_real(const batch_t* shared, size_t size, void* scratch) {
   const batch_t batch = *shared;
   const product_t first = batch_product(&batch, 0);
   if (!batch.mixed && is_one_call(&first)) {
-    const gemm_kernel_t kernel = kernel_for(&first, size, batch.size);
-    const bool prefetches = pays_to_prefetch(&first);
-    for (int i = 0; prefetches && i < batch.size; i++) {
-      const product_t product = batch_product(&batch, i);
-      prefetch_ahead(&batch, i, size);
-      call(kernel, &batch, &product, size);
-    }
-    for (int i = 0; !prefetches && i < batch.size; i++) {
-      const product_t product = batch_product(&batch, i);
-      call(kernel, &batch, &product, size);
-    }
+    run_uniform(&batch, &first, size);
     return;
   }
   for (int i = 0; i < batch.size; i++) {
@@ -89,7 +94,9 @@ INLINE void run_real(const batch_t* shared, size_t size, void* scratch) {
       continue;
     }
     if (pays_to_prefetch(&product)) prefetch_ahead(&batch, i, size);
-    call(kernel_for(&product, size, 1), &batch, &product, size);
+    const gemm_kernel_t kernel = kernel_for(&product, size, 1);
+    kernel.run((const char*)batch.a + product.a * size, (const char*)batch.b + product.b * size,
+               (char*)batch.c + product.c * size, kernel.argument);
   }
 }
 
