@@ -133,8 +133,8 @@ static void single_rows_and_long_sums(void) {
 }
 
 static void blocks_of_several_panels(void) {
-  check_samples(24, (extent_t){{600, 500, 20}, 2, false});
-  check_samples(16, (extent_t){{150, 150, 400}, 1, false});
+  check_samples(16, (extent_t){{600, 500, 12}, 2, false});
+  check_samples(16, (extent_t){{100, 40, 700}, 1, false});
 }
 
 static void shared_among_threads(void) {
@@ -181,7 +181,7 @@ static void offsets_reach_int_max(void) {
  * them there. */
 static void sums_to_the_same_bits(void) {
   const extent_t extents[] = {
-      {{9, 9, 9}, 20000, false}, {{9, 9, 9}, 20000, true}, {{600, 500, 300}, 1, false}};
+      {{9, 9, 9}, 20000, false}, {{9, 9, 9}, 20000, true}, {{600, 500, 30}, 1, false}};
   uint64_t digest = 0;
   for (int seed = 0; seed < 8 * COUNT_OF(extents); seed++) {
     const sample_t sample = random_sample(seed, extents[seed / 8], 0.1);

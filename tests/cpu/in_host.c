@@ -80,6 +80,7 @@ static void handlers_and_environment_stay(void) {
 }
 
 static void libxsmm_is_not_started(void) {
+  if (dlopen("libxsmm.so.2", RTLD_LAZY | RTLD_NOLOAD)) test_skip("this LIBXSMM starts before main");
   unsetenv("OMP_PROC_BIND");
   setenv("LIBXSMM_VERBOSE", "1", 1); /* which makes it install handlers when it starts */
   CHECK_OK(test_wait(test_spawn("handlers_and_environment_stay")));

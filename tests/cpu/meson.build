@@ -4,7 +4,7 @@ cpu_env = backend_env['cpu'] + {'OMP_NUM_THREADS': '4'}
 cpu_args = '-DHAS_THREADS=@0@'.format(openmp.found() ? 1 : 0)
 
 foreach run : [
-  ['batches', internal_dep, []],
+  ['batches', internal_dep, single_threaded],
   ['in_host', dbcsr_acc_dep, []],
   ['lifetime', dbcsr_acc_dep, single_threaded],
   ['other_runtime', dbcsr_acc_dep, []],

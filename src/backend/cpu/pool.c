@@ -78,7 +78,6 @@ static void wait_for(sem_t* semaphore) {
   const double deadline = seconds_now() + POLL_SECONDS;
   do {
     if (sem_trywait(semaphore) == 0) return;
-    sched_yield();
   } while (seconds_now() < deadline);
   while (sem_wait(semaphore) != 0) continue; /* a signal interrupted it */
 }
