@@ -2,6 +2,7 @@
 #define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* What the last piece holds, if `total` is cut into pieces of `piece`. */
 #define LAST_PIECE(total, piece) (((total)-1) % (piece) + 1)
 

@@ -38,23 +38,32 @@ FUNCTION void multiply_fragments(value_t* sums, value_t a, value_t b) { mma_8x8x
 #define EVERY_FOURTH 1 /* for an odd stride */
 #define IN_TWOS 2      /* for twice an odd one */
 #define EXCHANGED 3    /* for a multiple of 16: lanes at odd depths load the pair's other fragment first */
-#define ORDER_FOR(stride)                                                                                    \
-  (!SPREAD         ? IN_ORDER                                                                                \
-   : (stride) % 2  ? EVERY_FOURTH                                                                            \
-   : (stride) % 4  ? IN_TWOS                                                                                 \
-   : (stride) % 16 ? IN_ORDER                                                                                \
-                   : EXCHANGED)
+
+/* `rows` lie next to each other in memory, or else `depth` apart. */
+FUNCTION int order_for(bool rows_adjacent, int rows, int depth) {
+  if (!SPREAD) return IN_ORDER;
+  if (!rows_adjacent) return depth % 2 ? EVERY_FOURTH : IN_ORDER;
+  if (rows % 2) return EVERY_FOURTH;
+  if (rows % 4) return IN_TWOS;
+  return rows % 16 ? IN_ORDER : EXCHANGED;
+}
+
+/* Of an odd number of fragments, the last has no partner. */
+FUNCTION bool has_partner(int fragment, int count) { return fragment < count / 2 * 2; }
 
 /* The place of `index` in fragment `fragment` of `count` is the sum of these two. The second is a constant,
  * which a load instruction adds for free. */
 FUNCTION int index_place(int order, int count, int fragment, int index) {
-  const bool paired = fragment < count / 2 * 2;
+  const bool paired = has_partner(fragment, count);
   if (order == EVERY_FOURTH && paired) return index % 4 * 4 + index / 4;
   if (order != EVERY_FOURTH && order != IN_TWOS) return index;
-  return index % 2 + index / 2 % 2 * (paired ? 8 : 4) + index / 4 * 2;
+  const int gap_between_twos = paired ? 8 : 4;
+  return index % 2 + index / 2 % 2 * gap_between_twos + index / 4 * 2;
 }
 
 FUNCTION int fragment_place(int order, int count, int fragment, int size) {
-  if ((order != EVERY_FOURTH && order != IN_TWOS) || fragment >= count / 2 * 2) return fragment * size;
-  return fragment / 2 * 16 + fragment % 2 * (order == EVERY_FOURTH ? 2 : 4);
+  const bool interleaved = order == EVERY_FOURTH || order == IN_TWOS;
+  if (!interleaved || !has_partner(fragment, count)) return fragment * size;
+  const int partner_shift = order == EVERY_FOURTH ? 2 : 4;
+  return fragment / 2 * 16 + fragment % 2 * partner_shift;
 }

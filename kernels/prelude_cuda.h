@@ -16,6 +16,12 @@ FUNCTION int thread_id() {
 FUNCTION int group_id() { return blockIdx.x; }
 FUNCTION int group_count() { return gridDim.x; }
 FUNCTION void group_barrier() { __syncthreads(); }
-FUNCTION void add_atomically(REAL* target, REAL value) { atomicAdd(target, value); }
+FUNCTION void add_natively(REAL* target, REAL value) { atomicAdd(target, value); }
+FUNCTION int count_locally(int* counter) { return atomicAdd(counter, 1); }
+FUNCTION int swap_if_equal(int* target, int expected, int value) {
+  return atomicCAS(target, expected, value);
+}
+#define as_int(value) __float_as_int(value)
+#define as_float(bits) __int_as_float(bits)
 #define local_address(pointer) ((unsigned)__cvta_generic_to_shared(pointer))
 #define local_pointer(address) __cvta_shared_to_generic(address)

@@ -1,4 +1,6 @@
 /* What HIP adds to prelude_cuda.h. */
+#define team_uniform(value) (value)
+
 #if MATRIX_UNIT == MATRIX_MFMA
 FUNCTION void mfma_16x16x4(double* sums, double a, double b) {
   typedef double vector_t __attribute__((ext_vector_type(4)));

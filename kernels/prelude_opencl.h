@@ -1,5 +1,5 @@
 /* What the kernels need of OpenCL C 1.2. */
-#if REAL_BYTES == 8 || MATRIX_UNIT != MATRIX_NONE
+#if REAL_BYTES == 8 || MATRIX_UNIT
 #  pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #  pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #endif
@@ -17,34 +17,39 @@ typedef long int64;
 #define group_id() ((int)get_group_id(0))
 #define group_count() ((int)get_num_groups(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define count_locally(counter) atomic_inc(counter)
+#define swap_if_equal(target, expected, value) atomic_cmpxchg(target, expected, value)
 #define local_address(pointer) ((unsigned)(size_t)(pointer))
 #define local_pointer(address) ((__local void*)(size_t)(address))
 
 #if REAL_BYTES == 8
-#  define NATIVE_ADD __opencl_c_ext_fp64_global_atomic_add
+#  define EXTENSION_ADDS __opencl_c_ext_fp64_global_atomic_add
+#  define ATOMIC_REAL atomic_double
 #else
-#  define NATIVE_ADD __opencl_c_ext_fp32_global_atomic_add
+#  define EXTENSION_ADDS __opencl_c_ext_fp32_global_atomic_add
+#  define ATOMIC_REAL atomic_float
 #endif
 
-FUNCTION void add_atomically(GLOBAL REAL* target, REAL value) {
 #if NVIDIA && REAL_BYTES == 8
+FUNCTION void add_natively(GLOBAL double* target, double value) {
   asm volatile("red.global.add.f64 [%0], %1;" ::"l"(target), "d"(value));
+}
 #elif NVIDIA
+FUNCTION void add_natively(GLOBAL float* target, float value) {
   asm volatile("red.global.add.f32 [%0], %1;" ::"l"(target), "f"(value));
-#elif NATIVE_ADD && __OPENCL_C_VERSION__ >= 200 && !PORTABLE && REAL_BYTES == 8
-  atomic_fetch_add_explicit((volatile GLOBAL atomic_double*)target, value, memory_order_relaxed);
-#elif NATIVE_ADD && __OPENCL_C_VERSION__ >= 200 && !PORTABLE
-  atomic_fetch_add_explicit((volatile GLOBAL atomic_float*)target, value, memory_order_relaxed);
+}
+#elif EXTENSION_ADDS && __OPENCL_C_VERSION__ >= 200 && !PORTABLE
+FUNCTION void add_natively(GLOBAL REAL* target, REAL value) {
+  atomic_fetch_add_explicit((volatile GLOBAL ATOMIC_REAL*)target, value, memory_order_relaxed);
+}
 #elif REAL_BYTES == 8
+FUNCTION void add_natively(GLOBAL double* target, double value) {
   /* The first swap doubles as the read, which a plain load would make a race. */
   for (long expected = 0, seen;; expected = seen) {
     seen = atom_cmpxchg((volatile GLOBAL long*)target, expected, as_long(as_double(expected) + value));
     if (seen == expected) break;
   }
-#else
-  for (int expected = 0, seen;; expected = seen) {
-    seen = atomic_cmpxchg((volatile GLOBAL int*)target, expected, as_int(as_float(expected) + value));
-    if (seen == expected) break;
-  }
-#endif
 }
+#else
+#  define FLOATS_ADD_BY_SWAPPING 1
+#endif

@@ -25,7 +25,7 @@ FUNCTION void mma_16x8x8(double* upper, double* lower, double a_upper, double a_
 }
 #endif
 
-#if NVIDIA && LANES == 32
+#if TEAM_IS_WARP
 /* The same value, which the compiler may now keep once for the team and not in every lane. */
 FUNCTION int team_uniform(int value) {
   asm volatile("shfl.sync.idx.b32 %0, %0, 0, 31, 0xffffffff;" : "+r"(value));
@@ -33,6 +33,16 @@ FUNCTION int team_uniform(int value) {
 }
 
 FUNCTION void team_barrier() { asm volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
+
+FUNCTION bool team_any(bool condition) {
+  int any = condition;
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.any.pred p, p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
+      : "+r"(any));
+  return any;
+}
+#else
+#  define team_uniform(value) (value)
 #endif
 
 #if PREFETCH_C
@@ -54,7 +64,7 @@ FUNCTION double load_evicting(GLOBAL const double* address) {
 }
 #endif
 
-#if UPDATE == UPDATE_BULK
+#if BULK_UPDATE
 /* Each writer of local memory calls this before the copy engine reads it. */
 FUNCTION void bulk_publish() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

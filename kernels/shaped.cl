@@ -1,80 +1,142 @@
-/* Multiplies a uniform stack of M x N x K products. With M at 0, the shape comes from the arguments.
+/* Multiplies a uniform stack of M x N x K products. Without FIXED_SHAPE, the shape comes from the arguments.
  *
  * The stack is a sequence of slabs: whole entries or, for a long k, slices of them. A group takes
  * `group_slabs`. SIDE of its teams work side by side on different tiles of C, and the others share out the
  * slabs. */
 #define TEAMS (THREADS / LANES)
-#define SLICES (TEAMS / SIDE)
+#define STRETCHES (TEAMS / SIDE)
 #define SLAB_DEPTH (SLAB_STEPS * FRAGMENT_K)
 #define SLAB_CHUNKS CEIL_DIV(SLAB_STEPS, DEPTH)
 #define ENDS_RUN 0x80000000U
 
 typedef struct __attribute__((aligned(16))) {
-  unsigned a, b, c; /* 0-based elements; c may have ENDS_RUN added */
+  unsigned a, b, c; /* elements; c may have ENDS_RUN added */
   int depth;
 } slab_t;
 
 /* Counts the slabs of a stack, which has at most 2^24 entries. */
-#if M && K <= 64 * SLAB_DEPTH
+#if FIXED_SHAPE && K <= 64 * SLAB_DEPTH
 typedef unsigned slab_count_t;
 #else
 typedef int64 slab_count_t;
 #endif
 
+/* A range of the stack's slabs. */
+typedef struct {
+  GLOBAL const int* entries;
+  int first_entry, skipped; /* the range begins after so many slabs of that entry */
+  int count;
+  int k, a_depth_stride, b_depth_stride;
+  LOCAL const slab_t* copy; /* of the whole range; a REPRODUCIBLE kernel's has no bound, and so no copy */
+} slabs_t;
+
+FUNCTION slab_t read_slab(slabs_t slabs, int index) {
+  const unsigned entry_slabs = CEIL_DIV(slabs.k, SLAB_DEPTH);
+  GLOBAL const int* entry = slabs.entries + 3 * (slabs.first_entry + (slabs.skipped + index) / entry_slabs);
+  const int start = (slabs.skipped + index) % entry_slabs * SLAB_DEPTH;
+  const bool ends_entry = start + SLAB_DEPTH >= slabs.k;
+  const bool ends_run = index + 1 < slabs.count && ends_entry && entry[5] != entry[2];
+  slab_t slab;
+  slab.a = (unsigned)entry[0] + start * slabs.a_depth_stride;
+  slab.b = (unsigned)entry[1] + start * slabs.b_depth_stride;
+  slab.c = entry[2] + ends_run * ENDS_RUN;
+  slab.depth = MIN(slabs.k - start, SLAB_DEPTH);
+  return slab;
+}
+
+FUNCTION slab_t slab_at(slabs_t slabs, int index) {
+  if (REPRODUCIBLE) return read_slab(slabs, index);
+  return slabs.copy[index];
+}
+
 /* Loads chunk number `index`, counted from the start of slab `first`. Past the end, a short ring takes the
  * last slab again: a branch would keep the compiler from mixing loads with products. */
-FUNCTION void load_ahead(chunk_t* chunk, view_t view, LOCAL const slab_t* slabs, int first, int end,
-                         int index) {
+FUNCTION void load_ahead(chunk_t* chunk, view_t view, slabs_t slabs, int first, int end, int index) {
   const int wanted = first + index / SLAB_CHUNKS;
   if (ROUND > 3 && wanted >= end) return;
-  const slab_t slab = slabs[index < SLAB_CHUNKS ? wanted : MIN(wanted, end - 1)];
-  const int sure_depth = M ? LAST_PIECE(K, SLAB_DEPTH) : 0;
-  const int depth = M && (K <= SLAB_DEPTH || sure_depth == SLAB_DEPTH) ? sure_depth : slab.depth;
+  const slab_t slab = slab_at(slabs, index < SLAB_CHUNKS ? wanted : MIN(wanted, end - 1));
+  const int sure_depth = FIXED_SHAPE ? LAST_PIECE(K, SLAB_DEPTH) : 0;
+  const bool slabs_are_equal = FIXED_SHAPE && (K <= SLAB_DEPTH || sure_depth == SLAB_DEPTH);
+  const int depth = slabs_are_equal ? sure_depth : slab.depth;
   load_chunk(chunk, view, slab.a, slab.b, index % SLAB_CHUNKS * CHUNK_DEPTH, depth, sure_depth);
 }
 
-KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs, int any_m, int any_n,
-            int any_k, int any_transposed) {
-  const int m = M ? M : any_m, n = M ? N : any_n, k = M ? K : any_k;
-  const bool transposed = M ? B_TRANSPOSED : any_transposed;
-  const unsigned tiles_down = CEIL_DIV(m, TILE_ROWS), tiles = tiles_down * CEIL_DIV(n, TILE_COLUMNS);
-  const unsigned tile_sets = CEIL_DIV(tiles, SIDE), entry_slabs = CEIL_DIV(k, SLAB_DEPTH);
+/* The first slab from `slab` on with which a bucket of the regrouped stack begins. */
+FUNCTION int start_of_bucket(GLOBAL const int* bucket_ends, unsigned entry_slabs, int slab) {
+  return slab == 0 ? 0 : bucket_ends[(slab - 1) / entry_slabs] * entry_slabs;
+}
 
+KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs
+#if !FIXED_SHAPE
+            ,
+            int m, int n, int k, int a_transposed, int b_transposed
+#endif
+#if SCALED
+            ,
+            REAL alpha_real, REAL alpha_imaginary
+#endif
+#if REPRODUCIBLE
+            ,
+            INPUT(bucket_ends)
+#endif
+) {
+#if FIXED_SHAPE
+  const int m = M, n = N, k = K;
+  const bool a_transposed = A_TRANSPOSED, b_transposed = B_TRANSPOSED;
+#endif
+  const unsigned tiles_down = CEIL_DIV(m, TILE_ROWS);
+  const unsigned tiles = tiles_down * CEIL_DIV(n, TILE_COLUMNS);
+  const unsigned tile_sets = CEIL_DIV(tiles, SIDE);
+  const unsigned entry_slabs = CEIL_DIV(k, SLAB_DEPTH);
+  const slab_count_t all_slabs = (slab_count_t)size * entry_slabs;
   const slab_count_t group_start = (slab_count_t)(group_id() / tile_sets) * group_slabs;
-  const int first_entry = (int)(group_start / entry_slabs), skipped = (int)(group_start % entry_slabs);
-  const int nslabs = (int)MIN((slab_count_t)group_slabs, (slab_count_t)size * entry_slabs - group_start);
 
-  LOCAL_ARRAY slab_t slabs[GROUP_SLABS];
-  _Pragma("unroll 1") for (int i = thread_id(); i < nslabs; i += THREADS) {
-    GLOBAL const int* entry = BUFFER(const int, stack) + 3 * (first_entry + (skipped + i) / entry_slabs);
-    const int start = (skipped + i) % entry_slabs * SLAB_DEPTH;
-    const bool ends_run = i + 1 < nslabs && start + SLAB_DEPTH >= k && entry[5] != entry[2];
-    const slab_t slab = {entry[0] - 1U + start * m, entry[1] - 1U + start * (transposed ? n : 1),
-                         entry[2] - 1U + ends_run * ENDS_RUN, MIN(k - start, SLAB_DEPTH)};
-    slabs[i] = slab;
-  }
+  slabs_t slabs;
+  slabs.entries = BUFFER(const int, stack);
+  slabs.first_entry = (int)(group_start / entry_slabs);
+  slabs.skipped = (int)(group_start % entry_slabs);
+  slabs.count = (int)MIN((slab_count_t)group_slabs, all_slabs - group_start);
+  slabs.k = k;
+  slabs.a_depth_stride = a_transposed ? 1 : m;
+  slabs.b_depth_stride = b_transposed ? n : 1;
+#if !REPRODUCIBLE
+  LOCAL_ARRAY slab_t copy_of_slabs[GROUP_SLABS];
+  _Pragma("unroll 1") for (int i = thread_id(); i < slabs.count; i += THREADS) copy_of_slabs[i] =
+      read_slab(slabs, i);
+  slabs.copy = copy_of_slabs;
   group_barrier();
+#endif
 
   const int lane = (unsigned)thread_id() % LANES;
-#if NVIDIA && LANES == 32
   const unsigned team = team_uniform((unsigned)thread_id() / LANES);
-#else
-  const unsigned team = (unsigned)thread_id() / LANES;
+  const unsigned tile_index = group_id() % tile_sets * SIDE + team % SIDE;
+  const unsigned stretch = team / SIDE;
+  int begin = stretch * slabs.count / STRETCHES;
+  int end = (stretch + 1) * slabs.count / STRETCHES;
+#if REPRODUCIBLE
+  /* With whole buckets, only one team ever adds to an element of C. */
+  begin = start_of_bucket(BUFFER(const int, bucket_ends), entry_slabs, (int)group_start + begin);
+  end = start_of_bucket(BUFFER(const int, bucket_ends), entry_slabs, (int)group_start + end);
+  slabs.first_entry = slabs.skipped = 0;
+  slabs.count = (int)all_slabs;
 #endif
-  const unsigned tile_index = group_id() % tile_sets * SIDE + team % SIDE, slice = team / SIDE;
-  const int begin = slice * nslabs / SLICES, end = (slice + 1) * nslabs / SLICES;
   if (tile_index >= tiles || begin == end) return;
-  const view_t view =
-      view_of(lane, BUFFER(const element_t, a), BUFFER(const element_t, b), m, n, k, transposed,
-              tile_index % tiles_down * TILE_ROWS, tile_index / tiles_down * TILE_COLUMNS);
+
+  view_t view;
+  view.lane = lane;
+  view.m = m;
+  view.a = operand_of(BUFFER(const element_t, a), !a_transposed, m, k, TILE_ROWS,
+                      tile_index % tiles_down * TILE_ROWS);
+  view.b = operand_of(BUFFER(const element_t, b), b_transposed, n, k, TILE_COLUMNS,
+                      tile_index / tiles_down * TILE_COLUMNS);
   GLOBAL element_t* c = BUFFER(element_t, c);
-#if UPDATE != UPDATE_DIRECT
+#if COPY_BYTES
   LARGE_LOCAL_ARRAY(REAL, copies, TEAMS * COPY_BYTES / REAL_BYTES);
   /* The detour keeps the compiler from working this address out anew for each store. */
   LOCAL REAL* copy = (LOCAL REAL*)local_pointer(team_uniform(local_address(copies) + team * COPY_BYTES));
 #endif
 #if PREFETCH_C
-  if (tile_index == 0) prefetch_block(lane, c + slabs[begin].c % ENDS_RUN);
+  if (tile_index == 0) prefetch_block(lane, c + slab_at(slabs, begin).c % ENDS_RUN);
 #endif
 
   /* A ring of BATCH chunks, each refilled as soon as it is used. It comes full circle in ROUND slabs. */
@@ -95,21 +157,25 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
         if (AHEAD || i + BATCH < ROUND * SLAB_CHUNKS)
           load_ahead(&ring[i % BATCH], view, slabs, first, end, i + BATCH);
       }
-      const unsigned target = slabs[current].c;
-      if (target < ENDS_RUN && current + 1 < end) continue;
+      const unsigned target = slab_at(slabs, current).c;
+      const bool has_next = current + 1 < end;
+      if (target < ENDS_RUN && has_next) continue;
 #if PREFETCH_C
-      if (tile_index == 0 && current + 1 < end) prefetch_block(lane, c + slabs[current + 1].c % ENDS_RUN);
+      if (tile_index == 0 && has_next) prefetch_block(lane, c + slab_at(slabs, current + 1).c % ENDS_RUN);
+#endif
+#if SCALED
+      scale_tile(&tile, alpha_real, alpha_imaginary);
 #endif
       GLOBAL element_t* corner = corner_of_tile(view, c, target % ENDS_RUN);
-#if UPDATE == UPDATE_DIRECT
-      update_directly(&tile, view, corner);
-#else
+#if COPY_BYTES
       update_by_copy(&tile, view, corner, copy);
+#else
+      update_directly(&tile, view, corner);
 #endif
       clear_tile(&tile);
     }
   }
-#if UPDATE == UPDATE_BULK
+#if BULK_UPDATE
   if (lane == 0) bulk_wait();
 #endif
 }

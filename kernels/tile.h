@@ -1,9 +1,10 @@
-/* A team's tile of C: TILE_M x TILE_N fragments in registers, fed with chunks DEPTH fragments deep. */
+/* A team's tile of C: TILE_M x TILE_N fragments in registers, fed with chunks DEPTH fragments deep.
+ * A name that is added here must be added to forms.h. */
 #define TILE_ROWS (TILE_M * FRAGMENT_M)
 #define TILE_COLUMNS (TILE_N * FRAGMENT_N)
 #define CHUNK_DEPTH (DEPTH * FRAGMENT_K)
-#define A_ORDER ORDER_FOR(M)
-#define B_ORDER (B_TRANSPOSED || K % 2 ? ORDER_FOR(B_TRANSPOSED ? N : K) : IN_ORDER)
+#define A_ORDER order_for(!A_TRANSPOSED, M, K)
+#define B_ORDER order_for(B_TRANSPOSED, N, K)
 
 typedef struct {
   value_t sums[PARTS][TILE_M][TILE_N][SUMS];
@@ -12,39 +13,6 @@ typedef struct {
 typedef struct {
   element_t a[DEPTH][TILE_M], b[DEPTH][TILE_N];
 } chunk_t;
-
-/* What a tile needs of A; or of B, which the same words describe with its columns for rows. */
-typedef struct {
-  GLOBAL const element_t* buffer;
-  int row_stride, depth_stride;
-  int first_row; /* of the tile */
-  int rows;      /* of the block, from there on */
-  int sure_rows; /* as many as the compiler knows of; these need no test */
-} operand_t;
-
-/* `rows` of the block are cut into tiles of `tile_rows`, and are a constant if `known`. */
-FUNCTION operand_t operand_of(GLOBAL const element_t* buffer, int row_stride, int depth_stride, int rows,
-                              int tile_rows, int first_row, bool known) {
-  const operand_t operand = {buffer,
-                             row_stride,
-                             depth_stride,
-                             first_row,
-                             known && rows % tile_rows == 0 ? tile_rows : rows - first_row,
-                             known ? LAST_PIECE(rows, tile_rows) : 0};
-  return operand;
-}
-
-typedef struct {
-  int lane;
-  operand_t a, b;
-} view_t;
-
-FUNCTION view_t view_of(int lane, GLOBAL const element_t* a, GLOBAL const element_t* b, int m, int n, int k,
-                        bool transposed, int row, int column) {
-  const view_t view = {lane, operand_of(a, 1, m, m, TILE_ROWS, row, M),
-                       operand_of(b, transposed ? 1 : k, transposed ? n : 1, n, TILE_COLUMNS, column, M)};
-  return view;
-}
 
 FUNCTION void clear_tile(tile_t* tile) {
   UNROLLED (p, PARTS)
@@ -55,25 +23,40 @@ FUNCTION void clear_tile(tile_t* tile) {
 
 /* ---- Loading. Nothing outside a block is read: its neighbour may hold NaN. ---- */
 
+/* The block starts at element `start`, and the fragment at `depth`. A lane that is not `deep` gets zero. */
 FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned start, int depth, bool deep) {
   const operand_t operand = is_b ? view.b : view.a;
-  const int order = is_b ? B_ORDER : A_ORDER, count = is_b ? TILE_N : TILE_M;
-  const int size = is_b ? FRAGMENT_N : FRAGMENT_M, lane = view.lane;
-  const bool paired = order != IN_ORDER && fragment < count / 2 * 2;
-  int own = index_place(order, count, fragment, is_b ? b_column(lane) : a_row(lane));
-  int common = fragment_place(order, count, fragment, size);
-  if (order == EXCHANGED && paired) own += (fragment + lane_depth(lane)) % 2 * 8, common = fragment / 2 * 16;
-  bool inside = ((paired ? fragment | 1 : fragment) + 1) * size <= operand.sure_rows;
+  const int order = is_b ? B_ORDER : A_ORDER;
+  const int count = is_b ? TILE_N : TILE_M;
+  const int size = is_b ? FRAGMENT_N : FRAGMENT_M;
+  const int index = is_b ? b_column(view.lane) : a_row(view.lane);
+  const bool paired = order != IN_ORDER && has_partner(fragment, count);
+
+  /* The lane's row is the sum of these two. */
+  int own_row = index_place(order, count, fragment, index);
+  int common_row = fragment_place(order, count, fragment, size);
+  if (order == EXCHANGED && paired) {
+    own_row += (fragment + lane_depth(view.lane)) % 2 * 8;
+    common_row = fragment / 2 * 16;
+  }
+
+  const int last_of_pair = paired ? fragment | 1 : fragment;
+  bool surely_inside = (last_of_pair + 1) * size <= operand.sure_rows;
   /* A row past the edge only feeds sums that are never stored, so the last row does as well as zeros. */
-  if (CLAMP && !inside) own = MIN(own + common, operand.rows - 1), common = 0, inside = true;
-  const bool wanted = deep && (inside || own + common < operand.rows);
+  if (CLAMP && !surely_inside) {
+    own_row = MIN(own_row + common_row, operand.rows - 1);
+    common_row = 0;
+    surely_inside = true;
+  }
+  const bool wanted = deep && (surely_inside || own_row + common_row < operand.rows);
 
   /* A block starts below 2^31 and has at most 2^30 elements, so 32 bits do, in half the instructions. With
    * known strides, the part that all lanes have in common is a constant of the load instruction. */
-  const unsigned offset =
-      start + ((operand.first_row + own) * operand.row_stride + lane_depth(lane) * operand.depth_stride);
-  const unsigned rest = common * operand.row_stride + depth * operand.depth_stride;
-  GLOBAL const element_t* address = M ? operand.buffer + offset + rest : operand.buffer + (offset + rest);
+  const unsigned own = start + ((operand.first_row + own_row) * operand.row_stride +
+                                lane_depth(view.lane) * operand.depth_stride);
+  const unsigned common = common_row * operand.row_stride + depth * operand.depth_stride;
+  GLOBAL const element_t* address =
+      FIXED_SHAPE || CLAMP ? operand.buffer + own + common : operand.buffer + (own + common);
   element_t element = {{0}};
 #if EVICT_B
   if (wanted) element.part[0] = is_b ? load_evicting(address->part) : address->part[0];
@@ -101,31 +84,35 @@ typedef struct {
   value_t a[TILE_M], b[TILE_N];
 } step_t;
 
+/* In the order EXCHANGED, lanes at odd depths hold each fragment of a pair in its partner's place. */
 FUNCTION step_t step_of(const chunk_t* chunk, int lane, int d, int a_part, int b_part) {
   const bool odd = lane_depth(lane) % 2;
   step_t step;
   UNROLLED (i, TILE_M) {
-    const int other = A_ORDER == EXCHANGED && i < TILE_M / 2 * 2 ? i ^ 1 : i;
-    const REAL first = chunk->a[d][i].part[a_part], second = chunk->a[d][other].part[a_part];
-    step.a[i] = odd ? second : first;
+    const int other = A_ORDER == EXCHANGED && has_partner(i, TILE_M) ? i ^ 1 : i;
+    const REAL if_even = chunk->a[d][i].part[a_part];
+    const REAL if_odd = chunk->a[d][other].part[a_part];
+    step.a[i] = odd ? if_odd : if_even;
   }
   UNROLLED (j, TILE_N) {
-    const int other = B_ORDER == EXCHANGED && j < TILE_N / 2 * 2 ? j ^ 1 : j;
-    const REAL first = chunk->b[d][j].part[b_part], second = chunk->b[d][other].part[b_part];
-    step.b[j] = odd ? second : first;
-    if (a_part && b_part) step.b[j] = -step.b[j];
+    const int other = B_ORDER == EXCHANGED && has_partner(j, TILE_N) ? j ^ 1 : j;
+    const REAL if_even = chunk->b[d][j].part[b_part];
+    const REAL if_odd = chunk->b[d][other].part[b_part];
+    step.b[j] = odd ? if_odd : if_even;
+    const bool both_imaginary = a_part && b_part;
+    if (both_imaginary) step.b[j] = -step.b[j];
   }
   return step;
 }
 
 /* The instruction for 16 rows takes as long as the one for 8. So a last row of fragments that has no partner
  * is paired along its columns, with the operands exchanged, and its sums come out transposed. */
-FUNCTION bool is_transposed(int i, int j) {
-  return MATRIX_UNIT == MATRIX_MMA_16 && i == TILE_M / 2 * 2 && j < TILE_N / 2 * 2;
+FUNCTION bool sums_are_transposed(int i, int j) {
+  return MATRIX_UNIT == MATRIX_MMA_16 && !has_partner(i, TILE_M) && has_partner(j, TILE_N);
 }
 
-FUNCTION bool is_paired(int i, int j) {
-  return MATRIX_UNIT == MATRIX_MMA_16 && (i < TILE_M / 2 * 2 || is_transposed(i, j));
+FUNCTION bool takes_16_rows(int i, int j) {
+  return MATRIX_UNIT == MATRIX_MMA_16 && (has_partner(i, TILE_M) || sums_are_transposed(i, j));
 }
 
 /* Takes `next` along if `both`. */
@@ -141,8 +128,10 @@ FUNCTION void multiply_steps(tile_t* tile, int part, step_t step, step_t next, b
       else
         mma_16x8x4(sums[i][j], sums[i + 1][j], step.a[i], step.a[i + 1], step.b[j]);
     }
-  UNROLLED (pair, TILE_M % 2 * (TILE_N / 2)) {
-    const int i = TILE_M - 1, j = 2 * pair;
+  const int pairs_in_last_row = TILE_M % 2 ? TILE_N / 2 : 0;
+  UNROLLED (pair, pairs_in_last_row) {
+    const int i = TILE_M - 1;
+    const int j = 2 * pair;
     if (both)
       mma_16x8x8(sums[i][j], sums[i][j + 1], step.b[j], step.b[j + 1], step.a[i], next.b[j], next.b[j + 1],
                  next.a[i]);
@@ -152,20 +141,82 @@ FUNCTION void multiply_steps(tile_t* tile, int part, step_t step, step_t next, b
 #endif
   UNROLLED (j, TILE_N)
     UNROLLED (i, TILE_M)
-      if (!is_paired(i, j)) {
+      if (!takes_16_rows(i, j)) {
         multiply_fragments(sums[i][j], step.a[i], step.b[j]);
         if (both) multiply_fragments(sums[i][j], next.a[i], next.b[j]);
       }
 }
 
-/* Uses the chunk's first `steps` fragments along k, STEPS at a time. */
+/* Uses the chunk's first `steps` fragments along k, STEPS at a time. A complex product is four real ones. */
 FUNCTION void multiply_chunk(tile_t* tile, int lane, const chunk_t* chunk, int steps) {
   UNROLLED (turn, CEIL_DIV(DEPTH, STEPS)) {
-    const int d = turn * STEPS, next = MIN(d + STEPS, DEPTH) - 1;
+    const int d = turn * STEPS;
+    const int next = MIN(d + STEPS, DEPTH) - 1;
+    const bool both = next > d && next < steps;
     if (d < steps)
-      UNROLLED (p, PARTS)
-        UNROLLED (q, PARTS)
-          multiply_steps(tile, p ^ q, step_of(chunk, lane, d, p, q), step_of(chunk, lane, next, p, q),
-                         next > d && next < steps);
+      UNROLLED (a_part, PARTS)
+        UNROLLED (b_part, PARTS)
+          multiply_steps(tile, a_part ^ b_part, step_of(chunk, lane, d, a_part, b_part),
+                         step_of(chunk, lane, next, a_part, b_part), both);
   }
+}
+
+/* ---- Adding the tile to C ---- */
+
+FUNCTION void scale_tile(tile_t* tile, REAL real, REAL imaginary) {
+  UNROLLED (i, TILE_M)
+    UNROLLED (j, TILE_N)
+      UNROLLED (s, SUMS) {
+        const value_t first = tile->sums[0][i][j][s];
+        const value_t last = tile->sums[PARTS - 1][i][j][s];
+        tile->sums[0][i][j][s] = PARTS == 1 ? real * first : real * first - imaginary * last;
+        if (PARTS == 2) tile->sums[PARTS - 1][i][j][s] = real * last + imaginary * first;
+      }
+}
+
+/* Where sum number `sum` of fragment (i, j) belongs, if columns lie `stride` apart. */
+FUNCTION place_t place_of_sum(view_t view, int stride, int i, int j, int sum) {
+  const bool transposed = sums_are_transposed(i, j);
+  const int lane_row = a_row(view.lane);
+  const int lane_column = sum_column(view.lane, 0);
+  const int own_row = index_place(A_ORDER, TILE_M, i, transposed ? lane_column : lane_row);
+  const int own_column = index_place(B_ORDER, TILE_N, j, transposed ? lane_row : lane_column);
+  const int common_row = fragment_place(A_ORDER, TILE_M, i, FRAGMENT_M) +
+                         index_place(A_ORDER, TILE_M, i, transposed ? sum_column(0, sum) : 0);
+  const int common_column = fragment_place(B_ORDER, TILE_N, j, FRAGMENT_N) +
+                            index_place(B_ORDER, TILE_N, j, transposed ? 0 : sum_column(0, sum));
+  place_t place;
+  place.inside = own_row < view.a.rows - common_row && own_column < view.b.rows - common_column;
+  place.own = own_row + own_column * stride;
+  place.common = common_row + common_column * stride;
+  return place;
+}
+
+FUNCTION void update_directly(const tile_t* tile, view_t view, GLOBAL element_t* corner) {
+  UNROLLED (j, TILE_N)
+    UNROLLED (s, SUMS)
+      UNROLLED (i, TILE_M) {
+        const place_t place = place_of_sum(view, view.m, i, j, s);
+        GLOBAL element_t* target = corner + place.own + place.common;
+        if (place.inside)
+          UNROLLED (p, PARTS) add_atomically(&target->part[p], (REAL)tile->sums[p][i][j][s]);
+      }
+}
+
+/* The cache adds a whole sector of 32 bytes at a time, and a fragment's sums lie scattered over many. So it
+ * pays to put them in order in local memory first. Gives whether one of the lane's sums needs_subnormals. */
+FUNCTION bool copy_sums(const tile_t* tile, view_t view, int j, LOCAL REAL* copy, int stride) {
+  bool any_tiny = false;
+  UNROLLED (s, SUMS)
+    UNROLLED (i, TILE_M) {
+      const place_t place = place_of_sum(view, stride, i, j, s);
+      LOCAL REAL* parts = copy + place.own * PARTS + place.common * PARTS;
+      if (place.inside)
+        UNROLLED (p, PARTS) {
+          const REAL sum = (REAL)tile->sums[p][i][j][s];
+          parts[p] = sum;
+          any_tiny |= needs_subnormals(sum);
+        }
+    }
+  return any_tiny;
 }

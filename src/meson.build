@@ -47,7 +47,7 @@ if libxsmm.found()
 endif
 
 # From the bottom up: a layer includes only those before it.
-layers = ['util', 'model', 'formats', 'backend', 'runtime', 'observe', 'plan', 'jit', 'dispatch', 'api']
+layers = ['util', 'model', 'formats', 'backend', 'runtime', 'observe', 'jit', 'tuning', 'ops', 'api']
 sources = []
 foreach layer : layers
   subdir(layer)

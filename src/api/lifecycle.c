@@ -1,6 +1,7 @@
 /* Start, end and the choice of device. */
-#include "backend/select.h"
 #include "observe/observe.h"
+#include "ops/ops.h"
+#include "runtime/backends.h"
 
 static atomic_int thread_safe_answer = 1;
 
@@ -19,16 +20,16 @@ static status_t initialize(void) {
   if (!device_chosen) return 0;
   device_t* device = NULL;
   TRY(device_active(&device));
-  dispatch_anticipate(device);
+  ops_anticipate(device);
   return 0;
 }
 
 static status_t finalize(void) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&lock);
-  const status_t status = device_synchronize_all();
+  const status_t status = streams_synchronize_all();
   observe_finish();
-  dispatch_release();
+  ops_release();
   devices_close_idle();
   device_chosen = false;
   pthread_mutex_unlock(&lock);
@@ -51,7 +52,7 @@ static status_t get_ndevices(int* ndevices) {
   REQUIRE_POINTER(ndevices);
   *ndevices = 0;
   int backend = -1;
-  const status_t status = backend_selected(&backend);
+  const status_t status = backends_selected(&backend);
   if (!status) return device_count(ndevices);
   if (backend < 0) return status;
   /* DBCSR aborts on 0 devices without calling init, which would have given the reason. */
@@ -70,7 +71,7 @@ int c_dbcsr_acc_set_active_device(int device) {
 int c_dbcsr_acc_device_synchronize(void) {
   device_t* device = device_active_if_open();
   if (!device) return REPORT(start());
-  if (!observing()) return REPORT(device_synchronize(device));
+  if (!observing()) return REPORT(streams_synchronize(device));
   observe_wait("wait for device");
-  return REPORT(observe_waited(NULL, device_synchronize(device)));
+  return REPORT(observe_waited(NULL, streams_synchronize(device)));
 }

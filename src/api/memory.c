@@ -1,8 +1,8 @@
 /* Allocations and copies. */
 #include "runtime/memory.h"
 
-#include "dispatch/dispatch.h"
 #include "observe/observe.h"
+#include "ops/bytes/bytes.h"
 
 #include <stdint.h>
 
@@ -49,30 +49,34 @@ int c_dbcsr_acc_dev_mem_set_ptr(void** dev_mem, void* other, size_t offset) {
   return REPORT(set_pointer(dev_mem, other, offset));
 }
 
-static status_t memory_info(size_t* free_bytes, size_t* total_bytes) {
+static status_t query_memory(size_t* free_bytes, size_t* total_bytes) {
   device_t* device = NULL;
   size_t unwanted = 0;
   TRY(device_active(&device));
-  return device->backend->memory_info(device->context, free_bytes ? free_bytes : &unwanted,
-                                      total_bytes ? total_bytes : &unwanted);
+  return memory_info(device, free_bytes ? free_bytes : &unwanted, total_bytes ? total_bytes : &unwanted);
 }
 
 int c_dbcsr_acc_dev_mem_info(size_t* free_bytes, size_t* total_bytes) {
-  return REPORT(memory_info(free_bytes, total_bytes));
+  return REPORT(query_memory(free_bytes, total_bytes));
 }
 
-/* Without a source, zeroes the target. Without a stream, comes after all queued work and waits. */
+/* Without a source, zeroes the target. */
+static status_t queue_bytes(direction_t direction, const void* source, void* target, size_t nbytes,
+                            stream_t* stream) {
+  if (direction == DEVICE_TO_DEVICE) return bytes_run(stream, &(bytes_t){source, target, nbytes});
+  return stream_copy(stream, direction, source, target, nbytes);
+}
+
+/* Without a stream, comes after all queued work and waits. */
 static status_t move_bytes(direction_t direction, const void* source, void* target, size_t nbytes,
                            stream_t* stream) {
+  if (stream) return queue_bytes(direction, source, target, nbytes, stream);
   device_t* device = NULL;
-  TRY(device_of(stream, &device));
-  const backend_t* backend = device->backend;
-  void* native = stream ? stream->native : device->blocking_stream;
-  if (!stream) TRY(device_synchronize(device));
-  TRY(direction == DEVICE_TO_DEVICE
-          ? dispatch_bytes(device, native, &(bytes_t){source, target, nbytes})
-          : backend->copy(device->context, native, direction, source, target, nbytes));
-  return stream ? 0 : backend->stream_sync(device->context, native);
+  stream_t blocking;
+  TRY(device_active(&device));
+  TRY(stream_borrow_blocking(device, &blocking));
+  TRY(queue_bytes(direction, source, target, nbytes, &blocking));
+  return stream_sync(&blocking);
 }
 
 static status_t transfer(direction_t direction, const void* source, void* target, size_t nbytes,

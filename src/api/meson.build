@@ -1,11 +1,11 @@
 sources += files(
+  'dbcsr.c',
   'files.c',
   'info.c',
   'lifecycle.c',
   'memory.c',
   'prepare.c',
   'profiling.c',
-  'smm.c',
   'streams.c',
   'tools.c',
   'tuning.c',

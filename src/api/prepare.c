@@ -1,13 +1,17 @@
 /* Building kernels ahead of their use. */
-#include "dispatch/dispatch.h"
+#include "formats/stack.h"
 #include "jit/disk.h"
+#include "ops/multiply/multiply.h"
+#include "ops/ops.h"
+#include "ops/transpose/transpose.h"
 
 static status_t prepare_multiply(const shape_t* shape) {
   REQUIRE_POINTER(shape);
   TRY(shape_check(shape));
   device_t* device = NULL;
   TRY(device_active(&device));
-  return shape->m && shape->n && shape->k ? dispatch_prepare_multiply(device, shape) : 0;
+  const batch_t batch = batch_of_shape(shape);
+  return shape->m && shape->n && shape->k ? multiply_prepare(device, &batch) : 0;
 }
 
 int c_dbcsr_acc_prepare_multiply(const c_dbcsr_acc_shape_t* shape) { return REPORT(prepare_multiply(shape)); }
@@ -16,7 +20,7 @@ static status_t prepare_transpose(type_t type, int m, int n) {
   TRY(shape_check(&(shape_t){.type = type, .m = m, .n = n}));
   device_t* device = NULL;
   TRY(device_active(&device));
-  return m > 1 && n > 1 ? dispatch_prepare_transpose(device, type, m, n) : 0;
+  return m > 1 && n > 1 ? transpose_prepare(device, type, m, n) : 0;
 }
 
 int c_dbcsr_acc_prepare_transpose(libsmm_acc_data_t type, int m, int n) {
@@ -27,7 +31,7 @@ static status_t prepare_generic(type_t type) {
   TRY(type_check(type));
   device_t* device = NULL;
   TRY(device_active(&device));
-  return dispatch_prepare_generic(device, type);
+  return ops_prepare_generic(device, type);
 }
 
 int c_dbcsr_acc_prepare_generic(libsmm_acc_data_t type) { return REPORT(prepare_generic(type)); }

@@ -1,5 +1,7 @@
 /* Streams and events. */
 #include "observe/observe.h"
+#include "ops/ops.h"
+#include "runtime/workspace.h"
 
 static status_t priority_range(int* least, int* greatest) {
   device_t* device = NULL;
@@ -21,7 +23,7 @@ static status_t create_stream(void** stream, const char* name, int priority) {
   TRY(observe_start()); /* for hosts that skip init */
   TRY(stream_create(device, name, priority, &created));
   if (observing()) observe_new_stream(created);
-  dispatch_anticipate(device);
+  ops_anticipate(device);
   *stream = created;
   return 0;
 }
@@ -33,6 +35,7 @@ int c_dbcsr_acc_stream_create(void** stream, const char* name, int priority) {
 int c_dbcsr_acc_stream_destroy(void* stream) {
   if (!stream) return 0;
   if (observing()) observe_last_of_stream(stream);
+  workspace_drop(stream);
   return REPORT(stream_destroy(stream));
 }
 
@@ -45,13 +48,10 @@ static status_t sync_stream(stream_t* stream) {
 
 int c_dbcsr_acc_stream_sync(void* stream) { return REPORT(sync_stream(stream)); }
 
-static status_t wait_event(const stream_t* stream, const event_t* event) {
+static status_t wait_event(stream_t* stream, const event_t* event) {
   REQUIRE_POINTER(stream);
   REQUIRE_POINTER(event);
-  const device_t* device = event->device;
-  /* OpenCL cannot order the queues of different contexts, so the host waits. */
-  if (stream->device != device) return device->backend->event_sync(device->context, event->native);
-  return device->backend->stream_wait(device->context, stream->native, event->native);
+  return stream_wait(stream, event);
 }
 
 int c_dbcsr_acc_stream_wait_event(void* stream, void* event) { return REPORT(wait_event(stream, event)); }
@@ -74,13 +74,10 @@ int c_dbcsr_acc_event_destroy(void* event) {
   return 0;
 }
 
-static status_t record_event(const event_t* event, const stream_t* stream) {
+static status_t record_event(event_t* event, stream_t* stream) {
   REQUIRE_POINTER(event);
   REQUIRE_POINTER(stream);
-  const device_t* device = event->device;
-  REQUIRE(stream->device == device, "the event is of device %d and the stream of device %d", device->index,
-          stream->device->index);
-  return device->backend->event_record(device->context, event->native, stream->native);
+  return event_record(event, stream);
 }
 
 int c_dbcsr_acc_event_record(void* event, void* stream) { return REPORT(record_event(event, stream)); }
@@ -89,8 +86,7 @@ static status_t query_event(const event_t* event, int* has_occurred) {
   REQUIRE_POINTER(event);
   REQUIRE_POINTER(has_occurred);
   bool occurred = false;
-  const status_t status =
-      event->device->backend->event_query(event->device->context, event->native, &occurred);
+  const status_t status = event_query(event, &occurred);
   *has_occurred = !status && occurred;
   return status;
 }
@@ -101,10 +97,9 @@ int c_dbcsr_acc_event_query(void* event, int* has_occurred) {
 
 static status_t sync_event(const event_t* event) {
   REQUIRE_POINTER(event);
-  const device_t* device = event->device;
-  if (!observing()) return device->backend->event_sync(device->context, event->native);
+  if (!observing()) return event_sync(event);
   observe_wait("wait for event");
-  return observe_waited(NULL, device->backend->event_sync(device->context, event->native));
+  return observe_waited(NULL, event_sync(event));
 }
 
 int c_dbcsr_acc_event_synchronize(void* event) { return REPORT(sync_event(event)); }

@@ -1,11 +1,9 @@
 /* What acc_tune needs of the library. */
-#include "backend/select.h"
+#include "formats/stack.h"
 #include "jit/build.h"
-#include "jit/timing.h"
-#include "plan/candidates.h"
-#include "plan/heuristic.h"
-#include "plan/plan.h"
-#include "plan/space.h"
+#include "ops/multiply/multiply.h"
+#include "tuning/plan.h"
+#include "tuning/timer.h"
 
 #include <stdint.h>
 
@@ -15,26 +13,32 @@ static status_t compiling_device(int index, const shape_t* shape, device_t* desc
   TRY(shape_check(shape));
   REQUIRE(shape->m && shape->n && shape->k, "empty blocks need no kernel");
   TRY(device_activate(index));
-  int backend = -1;
-  TRY(backend_selected(&backend));
-  if (!backends[backend]->compiler)
-    return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend has nothing to tune", backends[backend]->name);
-  *described = (device_t){.backend = backends[backend], .index = index};
-  TRY(described->backend->describe(index, &described->hardware));
+  TRY(device_describe(index, described));
+  if (described->is_host)
+    return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend has nothing to tune",
+                described->hardware.backend);
   const hardware_t* hardware = &described->hardware;
   TRY(hardware_supports(hardware, shape->type));
   *device = described;
   return hardware->dialect == DIALECT_OPENCL ? device_active(device) : 0;
 }
 
+static status_t recipe_to_tune(const shape_t* shape, recipe_t* recipe) {
+  const batch_t batch = batch_of_shape(shape);
+  *recipe = multiply_recipe(&batch);
+  REQUIRE(!recipe->family->suffix, "blocks this large share one kernel, whose parameters are fixed");
+  return 0;
+}
+
 typedef struct {
+  const family_t* family;
   c_dbcsr_acc_params_visitor_t visit;
   void* context;
 } listing_t;
 
 static void list_candidate(void* context, params_t params) {
   const listing_t* listing = context;
-  listing->visit(listing->context, params_format(params).text);
+  listing->visit(listing->context, params_format(listing->family, params).text);
 }
 
 static status_t tune_list(int index, const shape_t* shape, int stack_size, c_dbcsr_acc_params_visitor_t visit,
@@ -43,13 +47,17 @@ static status_t tune_list(int index, const shape_t* shape, int stack_size, c_dbc
   REQUIRE_POINTER(visit);
   TRY(compiling_device(index, shape, &described, &device));
   const hardware_t* hardware = &device->hardware;
-  recipe_t recipe = shaped_recipe(shape);
-  REQUIRE(recipe.m, "blocks this large share one kernel, whose parameters are fixed");
-  REQUIRE(!stack_is_short(shape, stack_size, hardware),
+  recipe_t recipe;
+  TRY(recipe_to_tune(shape, &recipe));
+  batch_t batch = batch_of_shape(shape);
+  batch.size = stack_size;
+  const stack_kind_t kind = multiply_stack_kind(&batch, ORDER_UNKNOWN, hardware);
+  REQUIRE(kind != SHORT_STACK,
           "a stack of %d entries is short on this device, and tables serve only long ones", stack_size);
-  visit(context, params_format(heuristic_params(&recipe, hardware, false)).text);
-  visit(context, params_format(plan_multiply(shape, false, hardware).recipe.params).text);
-  candidates_visit(&recipe, hardware, list_candidate, &(listing_t){visit, context});
+  listing_t listing = {recipe.family, visit, context};
+  list_candidate(&listing, recipe.family->choose_params(&recipe, hardware, kind));
+  list_candidate(&listing, plan_make(&recipe, kind, hardware).recipe.params);
+  recipe.family->list_candidates(&recipe, hardware, list_candidate, &listing);
   return 0;
 }
 
@@ -62,8 +70,9 @@ static status_t tune_compile(int index, const shape_t* shape, const char* params
   device_t described, *device = NULL;
   TRY(compiling_device(index, shape, &described, &device));
   recipe_t recipe;
-  TRY(recipe_parse(shape, params, &device->hardware, &recipe));
-  return program_compile(device, &recipe);
+  TRY(recipe_to_tune(shape, &recipe));
+  TRY(recipe_parse(params, &device->hardware, &recipe));
+  return kernel_compile(device, &recipe);
 }
 
 int c_dbcsr_acc_tune_compile(int device, const c_dbcsr_acc_shape_t* shape, const char* params) {
@@ -91,7 +100,9 @@ static status_t open_timer(int index, const c_dbcsr_acc_stack_t* stack, stack_ti
             "entry %d lies outside its operands", i);
   }
   TRY(device_active(&device));
-  return timer_open(device, stack, timer);
+  recipe_t recipe;
+  TRY(recipe_to_tune(shape, &recipe));
+  return timer_open(device, stack, &recipe, multiply_by, timer);
 }
 
 int c_dbcsr_acc_timer_open(int device, const c_dbcsr_acc_stack_t* stack, c_dbcsr_acc_timer_t** timer) {

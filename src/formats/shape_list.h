@@ -1,7 +1,7 @@
 /* The shapes that a user has named, as they are gathered. */
 #pragma once
 
-#include "model/batch.h"
+#include "formats/stack.h"
 
 typedef c_dbcsr_acc_named_t named_t;
 

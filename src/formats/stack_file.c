@@ -160,18 +160,19 @@ status_t stack_file_read_with_flops(const char* path, c_dbcsr_acc_stack_t* stack
   return status;
 }
 
-status_t stack_file_format(const multiply_t* work, const char* notes, char** text, size_t* size) {
+status_t stack_file_format(const batch_t* batch, const char* notes, char** text, size_t* size) {
   enum { LINE_BYTES = 6 * sizeof "-2147483648" };
-  const size_t capacity = ((size_t)work->size + 3) * LINE_BYTES + strlen(notes);
+  const size_t capacity = ((size_t)batch->size + 3) * LINE_BYTES + strlen(notes);
   char* end = *text = malloc(capacity);
   if (!end) return fail_host_memory(capacity);
-  const shape_t* shape = &work->shape;
   end += sprintf(end, "# dbcsr_acc stack version=%d type=%s max_kernel_dim=%d%s%s\n", VERSION,
-                 type_name(shape->type), shape->max_kernel_dim, *notes ? " " : "", notes);
-  end += sprintf(end, "%d %d %d %d %d\n", shape->m, shape->n, shape->k, !work->entries, work->size);
-  for (int i = 0; i < work->size; i++) {
-    const entry_t entry = multiply_entry(work, i);
-    end += sprintf(end, "%d %d %d %d %d %d\n", entry.m, entry.n, entry.k, entry.a, entry.b, entry.c);
+                 type_name(batch->type), batch->b_transposed_up_to, *notes ? " " : "", notes);
+  end += sprintf(end, "%d %d %d %d %d\n", batch->dims.m, batch->dims.n, batch->dims.k, !batch->mixed,
+                 batch->size);
+  for (int i = 0; i < batch->size; i++) {
+    const product_t entry = batch_product(batch, i);
+    end += sprintf(end, "%d %d %d %u %u %u\n", entry.m, entry.n, entry.k, entry.a + 1U, entry.b + 1U,
+                   entry.c + 1U);
   }
   *size = end - *text;
   return 0;

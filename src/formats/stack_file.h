@@ -1,7 +1,7 @@
 /* Stacks as text files. The format is in docs/benchmark.md. */
 #pragma once
 
-#include "model/batch.h"
+#include "formats/stack.h"
 
 /* DBCSR's value, for files and shapes that name none. */
 enum { DEFAULT_MAX_KERNEL_DIM = 80 };
@@ -11,6 +11,6 @@ status_t stack_file_read(const char* path, c_dbcsr_acc_stack_t* stack);
 /* Also gives the flops of the recorded run that the stack stands for, or 0. */
 status_t stack_file_read_with_flops(const char* path, c_dbcsr_acc_stack_t* stack, double* flops);
 
-/* Gives the file's text for a stack whose entries or dev_stack lie in host memory; the caller frees it.
+/* Gives the file's text for a batch with valid host entries; the caller frees it.
  * `notes` are further key=value words for the first line, or "". */
-status_t stack_file_format(const multiply_t* work, const char* notes, char** text, size_t* size);
+status_t stack_file_format(const batch_t* batch, const char* notes, char** text, size_t* size);

@@ -1,7 +1,7 @@
 /* Makes up uniform stacks. dbcsr_acc_tools.h describes them. */
 #pragma once
 
-#include "model/batch.h"
+#include "formats/stack.h"
 
 typedef c_dbcsr_acc_synthetic_t synthetic_t;
 

@@ -1,6 +1,5 @@
 #include "formats/table_file.h"
 
-#include "plan/space.h"
 #include "util/numbers.h"
 
 #include <limits.h>
@@ -10,9 +9,24 @@
 enum { VERSION = 1, MOST_COMPLAINTS = 10 };
 
 /* The columns that a table must have, and those that only inform. Parameters are numbered after them. */
-enum { DEVICE, ARCH, BACKEND, TYPE, M, N, K, NREQUIRED, NFIXED = NREQUIRED + 3, NCOLUMNS = NFIXED + NPARAMS };
+enum {
+  DEVICE,
+  ARCH,
+  BACKEND,
+  TYPE,
+  M,
+  N,
+  K,
+  NREQUIRED,
+  NFIXED = NREQUIRED + 3,
+  NCOLUMNS = NFIXED + TABLE_PARAMS
+};
 static const char* const fixed_columns[NFIXED] = {"device", "arch", "backend", "type",   "m",
                                                   "n",      "k",    "entries", "gflops", "heuristic_gflops"};
+
+const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
+                                                     "batch", "ahead",   "teams",  "groups", "spread",
+                                                     "clamp", "evict_b", "update"};
 
 typedef struct {
   text_t* text;
@@ -29,8 +43,9 @@ typedef struct {
 static int column_index(const char* name) {
   for (int i = 0; i < NFIXED; i++)
     if (!strcasecmp(name, fixed_columns[i])) return i;
-  const int param = param_index(name, strlen(name));
-  return param < 0 ? -1 : NFIXED + param;
+  for (int i = 0; i < TABLE_PARAMS; i++)
+    if (!strcasecmp(name, table_param_names[i])) return NFIXED + i;
+  return -1;
 }
 
 static status_t give_up(reader_t* reader, status_t status) {
@@ -101,17 +116,18 @@ static status_t read_row(const reader_t* reader) {
   if (text->nfields > reader->nnames)
     return text_fail(text, "the row has %d cells, but there are %d columns", text->nfields, reader->nnames);
   table_row_t row = {cell(reader, DEVICE), cell(reader, ARCH), cell(reader, BACKEND),
-                     .params = params_fallback(), .columns = reader->names};
+                     .columns = reader->names};
   if (!*row.device && !*row.arch) return text_fail(text, "the row has neither a device nor an arch");
   TRY(check_backend(text, row.backend));
   if (type_parse(cell(reader, TYPE), &row.shape.type)) return text_fail(text, "%s", failure_cause());
   int* const sizes[] = {&row.shape.m, &row.shape.n, &row.shape.k};
   for (int i = 0; i < COUNT_OF(sizes); i++)
     TRY(text_integer(text, cell(reader, M + i), fixed_columns[M + i], 1, DBCSR_ACC_MAX_DIM, sizes[i]));
-  for (int i = 0; i < NPARAMS; i++)
-    if (*cell(reader, NFIXED + i))
-      TRY(text_integer(text, cell(reader, NFIXED + i), space_params[i].name, INT_MIN, INT_MAX,
-                       param_in(&row.params, i)));
+  for (int i = 0; i < TABLE_PARAMS; i++) {
+    const char* value = cell(reader, NFIXED + i);
+    row.params.given[i] = *value;
+    if (*value) TRY(text_integer(text, value, table_param_names[i], INT_MIN, INT_MAX, &row.params.values[i]));
+  }
   return reader->visit(reader->context, text, &row);
 }
 

@@ -1,14 +1,23 @@
 /* Parameter tables as text files. The format is in docs/tuning.md. */
 #pragma once
 
+#include "formats/stack.h"
 #include "formats/text.h"
-#include "plan/recipe.h"
+
+/* The columns that may hold a kernel's parameter. */
+enum { TABLE_PARAMS = 13 };
+extern const char* const table_param_names[TABLE_PARAMS];
+
+typedef struct {
+  bool given[TABLE_PARAMS];
+  int values[TABLE_PARAMS];
+} table_params_t;
 
 /* Its strings last until the visitor returns. */
 typedef struct {
   const char *device, *arch, *backend;
   shape_t shape; /* less max_kernel_dim */
-  params_t params;
+  table_params_t params;
   const char* const* columns; /* the name of each of the text's fields */
 } table_row_t;
 

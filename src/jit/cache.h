@@ -1,19 +1,23 @@
 /* The kernels of this process, each built once by whichever thread gets to it first. */
 #pragma once
 
-#include "jit/launch.h"
+#include "jit/family.h"
 
-typedef struct kernel kernel_t;
+/* The place of one recipe on one device. It holds the recipe's portable form if the recipe itself failed. */
+typedef struct slot slot_t;
 
 /* Builds nothing. */
-status_t kernel_find(device_t* device, const recipe_t* recipe, kernel_t** kernel);
-/* NULL unless the kernel is built. The program is the recipe's portable form if the recipe itself failed. */
-const program_t* kernel_if_ready(const kernel_t* kernel);
+status_t slot_find(device_t* device, const recipe_t* recipe, slot_t** slot);
+/* NULL unless the kernel is built. */
+const kernel_t* slot_if_ready(const slot_t* slot);
 /* Builds the kernel, or waits for the thread that does. */
-status_t kernel_require(kernel_t* kernel, const program_t** program);
+status_t slot_require(slot_t* slot, const kernel_t** kernel);
 /* Notes that work of this cost, in flops, ran without the kernel. The worker builds the kernels missed most.
  */
-void kernel_missed(kernel_t* kernel, double cost);
+void slot_missed(slot_t* slot, double cost);
+/* For work of this cost that can do without the kernel: gives NULL if it has to. Waits only if the user
+ * wants. */
+const kernel_t* slot_offer(slot_t* slot, double cost);
 
 /* Waits for the worker and unloads everything. No kernel may be running. */
-void kernels_release(void);
+void slots_release(void);

@@ -1,9 +1,8 @@
 sources += files(
   'build.c',
   'cache.c',
-  'check.c',
   'disk.c',
-  'launch.c',
+  'family.c',
   'source.c',
-  'timing.c',
+  'trial.c',
 )

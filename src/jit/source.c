@@ -2,82 +2,58 @@
 
 #include "util/numbers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 extern const char text_of_prelude_cuda[], text_of_prelude_hip[], text_of_prelude_opencl[],
-    text_of_prelude_ptx[], text_of_common[], text_of_fragment[], text_of_tile[], text_of_update[],
-    text_of_shaped[], text_of_generic[], text_of_transpose[], text_of_norms[], text_of_bytes[];
+    text_of_prelude_ptx[], text_of_common[];
 
-static void write_macros(char* text, size_t size, const recipe_t* recipe, const hardware_t* hardware) {
-  const layout_t layout = recipe_layout(recipe, hardware);
-  const params_t* params = &recipe->params;
-  /* HIP reads this bound as waves per SIMD, of which a compute unit has four. */
-  const int resident = hardware->dialect == DIALECT_HIP
-                           ? max_int(1, params->groups * layout.threads / hardware->lanes / 4)
-                           : params->groups;
-  const struct {
-    const char* name;
-    int value;
-  } macros[] = {
-      {"MATRIX_NONE", MATRIX_NONE},
-      {"MATRIX_MMA_8", MATRIX_MMA_8},
-      {"MATRIX_MMA_16", MATRIX_MMA_16},
-      {"MATRIX_MFMA", MATRIX_MFMA},
-      {"MATRIX_UNIT", (int)layout.matrix_unit},
-      {"NVIDIA", recipe->portable || hardware->nvidia_capability < 60 ? 0 : hardware->nvidia_capability},
-      {"PORTABLE", recipe->portable},
-      {"REAL_BYTES", type_is_double(recipe->type) ? 8 : 4},
-      {"PARTS", type_parts(recipe->type)},
-      {"M", recipe->m},
-      {"N", recipe->n},
-      {"K", recipe->k},
-      {"B_TRANSPOSED", recipe->b_transposed},
-      {"LANES", layout.lanes},
-      {"FRAGMENT_M", layout.fragment_m},
-      {"FRAGMENT_N", layout.fragment_n},
-      {"FRAGMENT_K", layout.fragment_k},
-      {"SIDE", layout.side},
-      {"THREADS", layout.threads},
-      {"RESIDENT_GROUPS", resident},
-      {"SLAB_STEPS", layout.slab_steps},
-      {"ROUND", layout.round},
-      {"GROUP_SLABS", layout.group_slabs},
-      {"COPY_BYTES", layout.copy_bytes},
-      {"TILE_M", params->tile_m},
-      {"TILE_N", params->tile_n},
-      {"DEPTH", params->depth},
-      {"STEPS", max_int(1, params->steps)},
-      {"BATCH", params->batch},
-      {"AHEAD", params->ahead},
-      {"SPREAD", params->spread},
-      {"CLAMP", params->clamp},
-      {"EVICT_B", params->evict_b},
-      {"PREFETCH_C", layout.prefetch_c},
-      {"UPDATE_DIRECT", UPDATE_DIRECT},
-      {"UPDATE_BULK", UPDATE_BULK},
-      {"UPDATE", params->update},
-  };
-  int length = snprintf(text, size, "#define NAME %s\n#define REAL %s\n", recipe_name(recipe).text,
-                        type_is_double(recipe->type) ? "double" : "float");
-  for (int i = 0; i < COUNT_OF(macros); i++)
-    length += snprintf(text + length, size - length, "#define %s %d\n", macros[i].name, macros[i].value);
+void source_define(source_t* source, const char* name, int value) {
+  fprintf(source->file, "#undef %s\n#define %s %d\n", name, name, value);
 }
 
-status_t source_assemble(const recipe_t* recipe, const hardware_t* hardware, char** source) {
-  static const char* const bodies[] = {[KERNEL_SHAPED] = text_of_shaped,
-                                       [KERNEL_GENERIC] = text_of_generic,
-                                       [KERNEL_TRANSPOSE] = text_of_transpose,
-                                       [KERNEL_NORMS] = text_of_norms,
-                                       [KERNEL_BYTES] = text_of_bytes};
-  char macros[2048];
-  write_macros(macros, sizeof macros, recipe, hardware);
-  const bool multiplies = recipe_multiplies(recipe);
-  const char* prelude = hardware->dialect == DIALECT_OPENCL ? text_of_prelude_opencl : text_of_prelude_cuda;
-  const char* vendor = hardware->dialect == DIALECT_HIP ? text_of_prelude_hip : text_of_prelude_ptx;
-  if (asprintf(source, "%s%s%s%s%s%s%s%s", macros, prelude, vendor, text_of_common,
-               multiplies ? text_of_fragment : "", multiplies ? text_of_tile : "",
-               multiplies ? text_of_update : "", bodies[recipe->kind]) >= 0)
-    return 0;
+void source_add(source_t* source, const char* text) { fputs(text, source->file); }
+
+void source_add_prelude(source_t* source, int threads, int groups) {
+  enum { AMD_SIMDS_PER_UNIT = 4, OLDEST_NVIDIA = 60 };
+  const recipe_t* recipe = source->recipe;
+  const hardware_t* hardware = source->hardware;
+  const bool is_hip = hardware->dialect == DIALECT_HIP;
+  const bool is_nvidia = !recipe->portable && hardware->nvidia_capability >= OLDEST_NVIDIA;
+  /* HIP reads the bound on groups as waves per SIMD. */
+  const int waves_per_simd = max_int(1, groups * threads / hardware->lanes / AMD_SIMDS_PER_UNIT);
+  source->threads = threads;
+
+  fprintf(source->file, "#define NAME %s\n#define REAL %s\n", recipe_name(recipe).text,
+          type_is_double(recipe->type) ? "double" : "float");
+  source_define(source, "REAL_BYTES", type_is_double(recipe->type) ? 8 : 4);
+  source_define(source, "PARTS", type_parts(recipe->type));
+  source_define(source, "THREADS", threads);
+  source_define(source, "RESIDENT_GROUPS", is_hip ? waves_per_simd : groups);
+  source_define(source, "PORTABLE", recipe->portable);
+  source_define(source, "NVIDIA", is_nvidia ? hardware->nvidia_capability : 0);
+  source_define(source, "MATRIX_NONE", MATRIX_NONE);
+  source_define(source, "MATRIX_MMA_8", MATRIX_MMA_8);
+  source_define(source, "MATRIX_MMA_16", MATRIX_MMA_16);
+  source_define(source, "MATRIX_MFMA", MATRIX_MFMA);
+  source_add(source, hardware->dialect == DIALECT_OPENCL ? text_of_prelude_opencl : text_of_prelude_cuda);
+  source_add(source, is_hip ? text_of_prelude_hip : text_of_prelude_ptx);
+  source_add(source, text_of_common);
+}
+
+status_t source_assemble(const recipe_t* recipe, const hardware_t* hardware, char** text, int* threads) {
+  size_t size = 0;
+  *text = NULL;
+  source_t source = {recipe, hardware, open_memstream(text, &size), 0};
+  if (source.file) {
+    recipe->family->write_source(&source);
+    /* With the rest that shapes a binary named in a comment, this one text is also the key of the cache. */
+    fprintf(source.file, "// %s; %s; %s; %s\n", hardware->backend, hardware->info.arch, hardware->options,
+            hardware->toolchain);
+    *threads = source.threads;
+    const bool complete = !ferror(source.file);
+    if (fclose(source.file) == 0 && complete && *text) return 0;
+  }
+  free(*text);
+  *text = NULL;
   return fail(DBCSR_ACC_ERROR_MEMORY, "out of host memory while assembling a kernel");
 }

@@ -1,24 +1,8 @@
-/* The work that DBCSR hands over, after its arguments were checked. Pointers are as in dbcsr_acc.h. */
+/* The work that clients hand over, after its arguments were checked. */
 #pragma once
 
 #include "dbcsr_acc_ext.h"
 #include "model/types.h"
-
-typedef c_dbcsr_acc_shape_t shape_t;
-
-/* An entry of the host stack. Offsets are 1-based. */
-typedef struct {
-  int m, n, k, a, b, c, unused;
-} entry_t;
-
-typedef struct {
-  shape_t shape;
-  int size;
-  const int* dev_stack;   /* of a uniform stack, else NULL */
-  const entry_t* entries; /* of a mixed stack, else NULL */
-  const void *a, *b;
-  void* c;
-} multiply_t;
 
 /* ---- A batch: C += alpha op(A) op(B) for a list of products, whichever client it came from. ---- */
 
@@ -53,6 +37,14 @@ typedef struct {
   bool b_transposed;
 } product_t;
 
+static inline bool batch_is_empty(const batch_t* batch) {
+  return batch->size == 0 || (!batch->mixed && (!batch->dims.m || !batch->dims.n || !batch->dims.k));
+}
+
+static inline bool batch_is_scaled(const batch_t* batch) {
+  return batch->alpha[0] != 1 || batch->alpha[1] != 0;
+}
+
 static inline bool batch_b_transposed(const batch_t* batch, int n, int k) {
   return n <= batch->b_transposed_up_to && k <= batch->b_transposed_up_to;
 }
@@ -74,6 +66,11 @@ static inline product_t batch_product(const batch_t* batch, int index) {
 static inline bool product_is_empty(const product_t* product) {
   return !product->m || !product->n || !product->k;
 }
+
+/* Checks one of the host's entries. */
+status_t batch_check_entry(const batch_t* batch, int index);
+/* Refuses a uniform batch with more tiles than a launch can count. */
+status_t batch_check_extent(const batch_t* batch);
 
 /* ---- The other kinds of work. ---- */
 
@@ -97,19 +94,8 @@ typedef struct {
   size_t size;
 } bytes_t;
 
-static inline bool b_is_transposed(int n, int k, int max_kernel_dim) {
-  return n <= max_kernel_dim && k <= max_kernel_dim;
-}
-
-static inline bool entry_is_empty(const entry_t* entry) { return !entry->m || !entry->n || !entry->k; }
-
-/* Entry `index` of a stack that lies in host memory. */
-static inline entry_t multiply_entry(const multiply_t* work, int index) {
-  if (work->entries) return work->entries[index];
-  const int* offsets = work->dev_stack + (size_t)3 * index;
-  return (entry_t){work->shape.m, work->shape.n, work->shape.k, offsets[0], offsets[1], offsets[2], 0};
-}
-
 status_t dimension_check(const char* name, int value);
-status_t shape_check(const shape_t* shape);
-status_t entry_check(const entry_t* entry, int index);
+status_t dims_check(dims_t dims);
+status_t size_check(const char* name, int size);
+/* Fails unless the array is there, and aligned to its elements. */
+status_t array_check(const char* name, const void* array, size_t element_size);

@@ -3,24 +3,54 @@
 #include <float.h>
 #include <math.h>
 
-void reference_multiply(const shape_t* shape, const entry_t* entry, const void* a, const void* b,
-                        double additions, double* sums, double* slack) {
-  const type_t type = shape->type;
-  const size_t m = entry->m, n = entry->n, k = entry->k, parts = type_parts(type);
-  const bool transposed = b_is_transposed(entry->n, entry->k, shape->max_kernel_dim);
+typedef struct {
+  double real, imaginary;
+} number_t;
+
+static number_t read_number(type_t type, const void* data, size_t element) {
+  if (!type_is_complex(type)) return (number_t){scalar_read(type, data, element), 0};
+  return (number_t){scalar_read(type, data, 2 * element), scalar_read(type, data, 2 * element + 1)};
+}
+
+/* Adds alpha x y to the element at `sum`, and the size of its terms, times `rounding`, to `tolerance`. */
+static void add_complex(const batch_t* batch, number_t x, number_t y, double rounding, double* sum,
+                        double* tolerance) {
+  number_t term = {x.real * y.real - x.imaginary * y.imaginary, x.real * y.imaginary + x.imaginary * y.real};
+  number_t size = {fabs(x.real * y.real) + fabs(x.imaginary * y.imaginary),
+                   fabs(x.real * y.imaginary) + fabs(x.imaginary * y.real)};
+  if (batch_is_scaled(batch)) {
+    const double real = batch->alpha[0], imaginary = batch->alpha[1];
+    term = (number_t){real * term.real - imaginary * term.imaginary,
+                      real * term.imaginary + imaginary * term.real};
+    size = (number_t){fabs(real) * size.real + fabs(imaginary) * size.imaginary,
+                      fabs(real) * size.imaginary + fabs(imaginary) * size.real};
+  }
+  sum[0] += term.real;
+  sum[1] += term.imaginary;
+  tolerance[0] += rounding * size.real;
+  tolerance[1] += rounding * size.imaginary;
+}
+
+void reference_multiply(const batch_t* batch, const product_t* product, double additions, double* sums,
+                        double* tolerance) {
+  const type_t type = batch->type;
+  const size_t m = product->m, n = product->n, k = product->k;
   /* Rounding errors add up like a random walk. */
   const double rounding = (8 + 2 * sqrt(additions)) * (type_is_double(type) ? DBL_EPSILON : FLT_EPSILON);
   for (size_t j = 0; j < n; j++) {
     for (size_t l = 0; l < k; l++) {
-      const size_t b_index = entry->b - 1 + (transposed ? j + l * n : l + j * k);
-      for (size_t b_part = 0; b_part < parts; b_part++) {
-        const double factor = scalar_read(type, b, b_index * parts + b_part);
-        for (size_t i = 0; i < m * parts; i++) {
-          const double term = scalar_read(type, a, (entry->a - 1 + l * m) * parts + i) * factor;
-          /* An imaginary factor swaps the real and imaginary parts, and i * i is -1. */
-          const size_t target = j * m * parts + (i ^ b_part);
-          sums[target] += i & b_part ? -term : term;
-          slack[target] += rounding * fabs(term);
+      const number_t y =
+          read_number(type, batch->b, product->b + (product->b_transposed ? j + l * n : l + j * k));
+      for (size_t i = 0; i < m; i++) {
+        const number_t x =
+            read_number(type, batch->a, product->a + (batch->a_transposed ? l + i * k : i + l * m));
+        const size_t at = i + j * m;
+        if (type_is_complex(type)) {
+          add_complex(batch, x, y, rounding, sums + 2 * at, tolerance + 2 * at);
+        } else {
+          const double term = x.real * y.real * batch->alpha[0];
+          sums[at] += term;
+          tolerance[at] += rounding * fabs(term);
         }
       }
     }

@@ -15,8 +15,8 @@ static inline void scalar_write(type_t type, void* data, size_t index, double va
     ((float*)data)[index] = (float)value;
 }
 
-/* Adds the product of the entry's blocks of `a` and `b` to the block that begins at `sums`. Beside each sum,
- * `slack` gains the rounding error that a kernel of this type may make in it. `additions` says how many
- * products a sum collects in all. */
-void reference_multiply(const shape_t* shape, const entry_t* entry, const void* a, const void* b,
-                        double additions, double* sums, double* slack);
+/* Adds the product, as the batch defines it on its `a` and `b` in host memory, to the block that begins at
+ * `sums`. Beside each sum, `tolerance` gains the rounding error that a kernel of this type may make in it.
+ * `additions` says how many products a sum collects in all. */
+void reference_multiply(const batch_t* batch, const product_t* product, double additions, double* sums,
+                        double* tolerance);

@@ -47,9 +47,9 @@ void observe_new_stream(stream_t* stream) {
   static atomic_int count;
   const device_t* device = stream->device;
   char name[128]; /* numbered, since DBCSR gives several streams the same name */
-  snprintf(name, sizeof name, "%s:%d stream %d%s%s", device->backend->name, device->index, count++,
+  snprintf(name, sizeof name, "%s:%d stream %d%s%s", device->hardware.backend, device->index, count++,
            *stream->name ? " " : "", stream->name);
-  range_name_stream(device->backend->name, stream->native, name);
+  range_name_stream(device->hardware.backend, stream->native, name);
   if (settings()->trace) timeline_create(stream, name);
 }
 
@@ -63,10 +63,10 @@ static const char* any_type_name(type_t type) {
   return type >= dbcsr_type_real_4 && type <= dbcsr_type_complex_8 && type % 2 ? type_name(type) : "unknown";
 }
 
-static label_t multiply_label(const shape_t* shape, bool uniform) {
+static label_t multiply_label(const batch_t* batch) {
   label_t label;
-  snprintf(label.text, sizeof label.text, uniform ? "multiply %s %dx%dx%d" : "multiply %s mixed",
-           any_type_name(shape->type), shape->m, shape->n, shape->k);
+  snprintf(label.text, sizeof label.text, batch->mixed ? "multiply %s mixed" : "multiply %s %dx%dx%d",
+           any_type_name(batch->type), batch->dims.m, batch->dims.n, batch->dims.k);
   return label;
 }
 
@@ -76,12 +76,14 @@ static label_t transpose_label(const transpose_t* work) {
   return label;
 }
 
-static double stack_flops(const multiply_t* work) {
-  const shape_t* shape = &work->shape;
-  if (!work->entries) return work->size * product_flops(shape->type, shape->m, shape->n, shape->k);
+static double batch_flops(const batch_t* batch) {
+  if (!batch->mixed)
+    return batch->size * product_flops(batch->type, batch->dims.m, batch->dims.n, batch->dims.k);
   double flops = 0;
-  for (const entry_t* entry = work->entries; entry < work->entries + work->size; entry++)
-    flops += product_flops(shape->type, entry->m, entry->n, entry->k);
+  for (int i = 0; batch->host_entries && i < batch->size; i++) {
+    const int* dims = batch->host_entries + (size_t)i * batch->stride;
+    flops += product_flops(batch->type, dims[0], dims[1], dims[2]);
+  }
   return flops;
 }
 
@@ -89,60 +91,59 @@ static double stack_flops(const multiply_t* work) {
 static void begin_kernel(const char* name, stream_t* stream) {
   span_begin(name);
   timeline_enter(stream, name);
-  if (stream->device->backend->host) timeline_start();
+  if (stream->device->is_host) timeline_start();
 }
 
 static void end_kernel(status_t status, const served_t* served, int entries, double flops) {
   char args[160] = "";
   if (settings()->trace && !status)
     snprintf(args, sizeof args, "\"entries\":%d,\"flops\":%.0f,\"kernel\":\"%s\"", entries, flops,
-             served->program ? recipe_name(&served->program->recipe).text : "cpu");
+             served->kernel ? served->kernel : "cpu");
   timeline_leave(status ? NULL : args);
   span_end(status ? "\"declined\":true" : args);
 }
 
-status_t observe_multiply(multiplier_t* multiply, const multiply_t* work, stream_t* stack_stream,
-                          stream_t* c_stream) {
+status_t observe_multiply(multiplier_t* multiply, const batch_t* work, stream_t* inputs, stream_t* outputs) {
   const settings_t* wanted = settings();
-  const label_t label = multiply_label(&work->shape, !work->entries);
-  const double flops = wanted->verbose || wanted->trace || wanted->record ? stack_flops(work) : 0;
+  const label_t label = multiply_label(work);
+  const double flops = wanted->verbose || wanted->trace || wanted->record ? batch_flops(work) : 0;
   verification_t* verification = NULL;
-  if (wanted->check) TRY(verify_multiply(stack_stream, c_stream, work, &verification));
+  if (wanted->check) TRY(verify_multiply(inputs, outputs, work, &verification));
   served_t served = {0};
-  begin_kernel(label.text, stack_stream);
-  const status_t status = multiply(work, stack_stream, c_stream, &served);
+  begin_kernel(label.text, inputs);
+  const status_t status = multiply(inputs, outputs, work, &served);
   end_kernel(status, &served, work->size, flops);
   TRY(verification ? verify_result(verification, status) : status);
   if (wanted->verbose) statistics_served(label.text, &served, work->size, flops);
-  if (wanted->record) record_stack(stack_stream, work, flops);
+  if (wanted->record) record_stack(inputs, work, flops);
   return 0;
 }
 
-status_t observe_transpose(stream_t* stream, const transpose_t* work) {
+status_t observe_transpose(transposer_t* transpose, stream_t* stream, const transpose_t* work) {
   const label_t label = transpose_label(work);
   verification_t* verification = NULL;
   if (settings()->check) TRY(verify_transpose(stream, work, &verification));
   served_t served = {0};
   begin_kernel(label.text, stream);
-  const status_t status = dispatch_transpose(stream, work, &served);
+  const status_t status = transpose(stream, work, &served);
   end_kernel(status, &served, work->size, 0);
   TRY(verification ? verify_result(verification, status) : status);
   if (settings()->verbose) statistics_served(label.text, &served, work->size, 0);
   return 0;
 }
 
-status_t observe_norms(stream_t* stream, const norms_t* work) {
+status_t observe_norms(norms_calculator_t* calculate, stream_t* stream, const norms_t* work) {
   char args[32];
   snprintf(args, sizeof args, "\"entries\":%d", work->size);
   begin_kernel("norms", stream);
-  const status_t status = dispatch_norms(stream, work);
+  const status_t status = calculate(stream, work, &(served_t){0});
   timeline_leave(status ? NULL : args);
   span_end(args);
   return status;
 }
 
-void observe_declined_multiply(const multiply_t* work, bool uniform) {
-  if (settings()->verbose) statistics_declined(multiply_label(&work->shape, uniform).text, work->size);
+void observe_declined_multiply(const batch_t* work) {
+  if (settings()->verbose) statistics_declined(multiply_label(work).text, work->size);
 }
 
 void observe_declined_transpose(const transpose_t* work) {

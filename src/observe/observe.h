@@ -2,7 +2,7 @@
  * those hide behind one flag. */
 #pragma once
 
-#include "dispatch/dispatch.h"
+#include "observe/served.h"
 #include "observe/timeline.h"
 
 extern atomic_bool observers_present;
@@ -24,15 +24,16 @@ static inline void observe_launch(void) {
 void observe_new_stream(stream_t* stream);
 void observe_last_of_stream(stream_t* stream);
 
-typedef status_t multiplier_t(const multiply_t* work, stream_t* stack_stream, stream_t* c_stream,
-                              served_t* served);
-status_t observe_multiply(multiplier_t* multiply, const multiply_t* work, stream_t* stack_stream,
-                          stream_t* c_stream);
-status_t observe_transpose(stream_t* stream, const transpose_t* work);
-status_t observe_norms(stream_t* stream, const norms_t* work);
+/* These do the work by the function that they are given. */
+typedef status_t multiplier_t(stream_t* inputs, stream_t* outputs, const batch_t* batch, served_t* served);
+typedef status_t transposer_t(stream_t* stream, const transpose_t* work, served_t* served);
+typedef status_t norms_calculator_t(stream_t* stream, const norms_t* work, served_t* served);
+status_t observe_multiply(multiplier_t* multiply, const batch_t* batch, stream_t* inputs, stream_t* outputs);
+status_t observe_transpose(transposer_t* transpose, stream_t* stream, const transpose_t* work);
+status_t observe_norms(norms_calculator_t* calculate, stream_t* stream, const norms_t* work);
 
 /* For a call that failed, whose arguments may be anything. */
-void observe_declined_multiply(const multiply_t* work, bool uniform);
+void observe_declined_multiply(const batch_t* batch);
 void observe_declined_transpose(const transpose_t* work);
 
 /* Around a copy or a fill. The stream may be NULL. The second gives `status` back. */

@@ -22,10 +22,10 @@ enum { FLOPS_DIGITS = 24 };
 typedef struct {
   char file[40]; /* the key */
   int room, longest;
-  double flops;     /* that the file still lacks */
-  void* sample;     /* NULL once the file has one at least as long */
-  multiply_t stack; /* points into the sample */
-  bool failed;      /* the last write did, and that was said */
+  double flops;  /* that the file still lacks */
+  void* sample;  /* NULL once the file has one at least as long */
+  batch_t stack; /* points into the sample */
+  bool failed;   /* the last write did, and that was said */
 } shape_record_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -136,29 +136,28 @@ status_t record_open(const char* path) {
   return 0;
 }
 
-/* A uniform stack comes from the device, since the host's copy has another order. */
-static status_t copy_stack(stream_t* stream, multiply_t* stack, void* sample, size_t bytes) {
-  if (!stack->entries) {
-    const device_t* device = stream->device;
-    TRY(device->backend->copy(device->context, stream->native, DEVICE_TO_HOST, stack->dev_stack, sample,
-                              bytes));
-    stack->dev_stack = sample;
-    return stream_sync(stream);
+static status_t copy_stack(stream_t* stream, batch_t* stack, void* sample, size_t bytes) {
+  if (stack->host_entries) {
+    memcpy(sample, stack->host_entries, bytes);
+  } else {
+    TRY(stream_copy(stream, DEVICE_TO_HOST, stack->device_entries, sample, bytes));
+    TRY(stream_sync(stream));
   }
-  stack->entries = memcpy(sample, stack->entries, bytes);
+  stack->host_entries = sample;
   /* A call may understate these bounds, and a file may not. */
-  for (const entry_t* entry = stack->entries; entry < stack->entries + stack->size; entry++) {
-    stack->shape.m = max_int(stack->shape.m, entry->m);
-    stack->shape.n = max_int(stack->shape.n, entry->n);
-    stack->shape.k = max_int(stack->shape.k, entry->k);
+  for (int i = 0; stack->mixed && i < stack->size; i++) {
+    const product_t product = batch_product(stack, i);
+    stack->dims.m = max_int(stack->dims.m, product.m);
+    stack->dims.n = max_int(stack->dims.n, product.n);
+    stack->dims.k = max_int(stack->dims.k, product.k);
   }
   return 0;
 }
 
-static status_t take_sample(shape_record_t* shape, stream_t* stream, multiply_t stack) {
+static status_t take_sample(shape_record_t* shape, stream_t* stream, batch_t stack) {
   stack.size = min_int(stack.size, shape->room);
   if (stack.size <= shape->longest) return 0;
-  const size_t bytes = stack.size * (stack.entries ? sizeof(entry_t) : 3 * sizeof(int));
+  const size_t bytes = (size_t)stack.size * stack.stride * sizeof(int);
   void* sample = malloc(bytes);
   if (!sample) return fail_host_memory(bytes);
   const status_t status = copy_stack(stream, &stack, sample, bytes);
@@ -170,13 +169,13 @@ static status_t take_sample(shape_record_t* shape, stream_t* stream, multiply_t 
   return 0;
 }
 
-static shape_record_t* find_shape(const multiply_t* work) {
-  const shape_t* given = &work->shape;
+static shape_record_t* find_shape(const batch_t* work) {
+  const dims_t* given = &work->dims;
   shape_record_t fresh = {.room = nshapes < LONG_SHAPES ? LONG_SAMPLE : SHORT_SAMPLE};
-  if (work->entries)
-    snprintf(fresh.file, sizeof fresh.file, "%s-mixed.stack", type_name(given->type));
+  if (work->mixed)
+    snprintf(fresh.file, sizeof fresh.file, "%s-mixed.stack", type_name(work->type));
   else
-    snprintf(fresh.file, sizeof fresh.file, "%s-%dx%dx%d.stack", type_name(given->type), given->m, given->n,
+    snprintf(fresh.file, sizeof fresh.file, "%s-%dx%dx%d.stack", type_name(work->type), given->m, given->n,
              given->k);
   shape_record_t* shape = registry_find(&shapes, fresh.file);
   if (shape || nshapes > MOST_SHAPES) return shape;
@@ -188,7 +187,7 @@ static shape_record_t* find_shape(const multiply_t* work) {
   return registry_add(&shapes, &fresh);
 }
 
-void record_stack(stream_t* stream, const multiply_t* work, double flops) {
+void record_stack(stream_t* stream, const batch_t* work, double flops) {
   pthread_mutex_lock(&lock);
   shape_record_t* shape = find_shape(work);
   if (shape) {

@@ -6,6 +6,6 @@
 
 status_t record_open(const char* path);
 /* Notes a stack that was just queued on `stream`. A failure here is said, and is not the caller's. */
-void record_stack(stream_t* stream, const multiply_t* work, double flops);
+void record_stack(stream_t* stream, const batch_t* work, double flops);
 /* Writes what the folder still lacks. */
 void record_flush(void);

@@ -39,15 +39,13 @@ status_t snapshot_take(snapshot_t* snapshot, size_t gap, stream_t* stream) {
 }
 
 status_t snapshot_copy(const snapshot_t* snapshot, direction_t direction, char* host, stream_t* stream) {
-  const device_t* device = stream->device;
   const size_t size = snapshot->element_size;
   const bool down = direction == DEVICE_TO_HOST;
   status_t status = 0;
   for (const block_t* piece = snapshot->pieces; piece < snapshot->pieces + snapshot->npieces && !status;
        piece++) {
     char *there = snapshot->device + piece->start * size, *here = host + piece->place * size;
-    status = device->backend->copy(device->context, stream->native, direction, down ? there : here,
-                                   down ? here : there, piece->length * size);
+    status = stream_copy(stream, direction, down ? there : here, down ? here : there, piece->length * size);
   }
   const status_t waited = stream_sync(stream); /* also after a failure: the caller frees `host` */
   return status ? status : waited;

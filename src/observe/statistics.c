@@ -1,19 +1,19 @@
 #include "observe/statistics.h"
 
 #include "model/settings.h"
-#include "plan/space.h"
 #include "util/numbers.h"
 #include "util/registry.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
   char work[64];
-  const program_t* program;
-  uint64_t remark; /* a hash */
+  const char* kernel; /* by its address, since several have one name */
+  uint64_t remark;    /* a hash */
 } row_key_t;
 
 typedef struct {
@@ -28,23 +28,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static registry_t rows = {.key_size = sizeof(row_key_t), .record_size = sizeof(row_t)};
 static size_t nrows;
 
-static void describe(row_t* row, const char* without_program, const char* remark) {
-  const program_t* program = row->key.program;
-  snprintf(row->kernel, sizeof row->kernel, "%s",
-           program ? recipe_name(&program->recipe).text : without_program);
+static void describe(row_t* row, const char* kernel, const char* params, const char* remark) {
+  snprintf(row->kernel, sizeof row->kernel, "%s", kernel);
   snprintf(row->remark, sizeof row->remark, "%s", remark);
-  if (program && settings()->verbose >= 2)
-    say("%s runs on %s with %s (%s)", row->key.work, row->kernel, params_format(program->recipe.params).text,
-        row->remark);
+  if (params && settings()->verbose >= 2)
+    say("%s runs on %s%s%s (%s)", row->key.work, row->kernel, *params ? " with " : "", params, row->remark);
 }
 
-static void count(const char* work, row_key_t key, const char* without_program, const char* remark,
+static void count(const char* work, row_key_t key, const char* kernel, const char* params, const char* remark,
                   int entries, double flops) {
   strncpy(key.work, work, sizeof key.work - 1);
   pthread_mutex_lock(&lock);
   row_t* row = registry_find(&rows, &key);
   if (!row && (row = registry_add(&rows, &(row_t){.key = key}))) {
-    describe(row, without_program, remark);
+    describe(row, kernel, params, remark);
     nrows++;
   }
   if (row) {
@@ -57,8 +54,8 @@ static void count(const char* work, row_key_t key, const char* without_program, 
 
 void statistics_served(const char* work, const served_t* served, int entries, double flops) {
   const char* origin = served->origin ? served->origin : "-";
-  const row_key_t key = {.program = served->program, .remark = hash_bytes(origin, strlen(origin))};
-  count(work, key, "cpu", origin, entries, flops);
+  const row_key_t key = {.kernel = served->kernel, .remark = hash_bytes(origin, strlen(origin))};
+  count(work, key, served->kernel ? served->kernel : "cpu", served->params, origin, entries, flops);
 }
 
 void statistics_declined(const char* work, int entries) {
@@ -66,7 +63,7 @@ void statistics_declined(const char* work, int entries) {
   row_key_t key = {0};
   for (const char* letter = failure_cause(); *letter; letter++)
     if (isalpha((unsigned char)*letter)) key.remark = 31 * key.remark + (unsigned char)*letter;
-  count(work, key, "declined", failure_cause(), entries, 0);
+  count(work, key, "declined", NULL, failure_cause(), entries, 0);
 }
 
 /* Most flops first. */

@@ -1,7 +1,7 @@
 /* The closing table of DBCSR_ACC_VERBOSE: a row for each kind of work and the kernel that served it. */
 #pragma once
 
-#include "dispatch/dispatch.h"
+#include "observe/served.h"
 
 void statistics_served(const char* work, const served_t* served, int entries, double flops);
 /* The reason is failure_cause(). */

@@ -8,8 +8,8 @@
 enum { MOST_PENDING = 256 }; /* then the caller waits for the oldest */
 
 typedef struct {
-  void *begin, *end; /* events */
-  int64_t queued;    /* the host's time before `begin` was recorded; 0 if it was not */
+  event_t *begin, *end;
+  int64_t queued; /* the host's time before `begin` was recorded; 0 if it was not */
   char name[64], args[160];
 } slice_t;
 
@@ -18,16 +18,13 @@ typedef struct timeline {
   stream_t* stream;
   int track;
   bool broken;
-  void* last;        /* the event that ends the last slice written */
+  event_t* last;     /* the event that ends the last slice written */
   int64_t last_time; /* when that occurred, on the host's clock */
   unsigned oldest, next;
   slice_t ring[MOST_PENDING];
 } timeline_t;
 
 static _Thread_local timeline_t* entered;
-
-#define BACKEND(timeline, function, ...)                                                                     \
-  (timeline)->stream->device->backend->function((timeline)->stream->device->context, __VA_ARGS__)
 
 static void break_if(timeline_t* timeline, status_t status) {
   if (!status) return;
@@ -42,13 +39,13 @@ static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
  * clocks drift, so it is then moved to after it was queued and before it was seen to be done. */
 static status_t write_slice(timeline_t* timeline, slice_t* slice) {
   double idle = 0, busy = 0;
-  TRY(BACKEND(timeline, event_elapsed, timeline->last, slice->begin, &idle));
-  TRY(BACKEND(timeline, event_elapsed, slice->begin, slice->end, &busy));
+  TRY(event_elapsed(timeline->last, slice->begin, &idle));
+  TRY(event_elapsed(slice->begin, slice->end, &busy));
   const int64_t duration = later(0, (int64_t)(1e9 * busy + 0.5)), latest = trace_now() - duration;
   int64_t start = timeline->last_time + (int64_t)(1e9 * idle + 0.5);
   start = later(start < latest ? start : latest, later(slice->queued, timeline->last_time));
   trace_slice(timeline->track, slice->name, start, duration, slice->args);
-  void* spare = timeline->last;
+  event_t* spare = timeline->last;
   timeline->last = slice->end;
   timeline->last_time = start + duration;
   slice->end = spare;
@@ -60,8 +57,7 @@ static status_t collect(timeline_t* timeline, unsigned most) {
   for (; !timeline->broken && timeline->oldest != timeline->next; timeline->oldest++) {
     slice_t* slice = &timeline->ring[timeline->oldest % MOST_PENDING];
     bool done = true;
-    TRY(timeline->next - timeline->oldest > most ? BACKEND(timeline, event_sync, slice->end)
-                                                 : BACKEND(timeline, event_query, slice->end, &done));
+    TRY(timeline->next - timeline->oldest > most ? event_sync(slice->end) : event_query(slice->end, &done));
     if (!done) break;
     TRY(write_slice(timeline, slice));
   }
@@ -83,8 +79,8 @@ static status_t prepare_slice(timeline_t* timeline, const char* name) {
   slice_t* slice = open_slice(timeline);
   slice->queued = 0;
   snprintf(slice->name, sizeof slice->name, "%s", name);
-  if (!slice->begin) TRY(BACKEND(timeline, event_create, true, &slice->begin));
-  return slice->end ? 0 : BACKEND(timeline, event_create, true, &slice->end);
+  if (!slice->begin) TRY(event_open(timeline->stream->device, true, &slice->begin));
+  return slice->end ? 0 : event_open(timeline->stream->device, true, &slice->end);
 }
 
 void timeline_enter(stream_t* stream, const char* name) {
@@ -96,7 +92,7 @@ void timeline_enter(stream_t* stream, const char* name) {
 void timeline_start(void) {
   if (!entered || entered->broken) return;
   open_slice(entered)->queued = trace_now();
-  break_if(entered, BACKEND(entered, event_record, open_slice(entered)->begin, entered->stream->native));
+  break_if(entered, event_record(open_slice(entered)->begin, entered->stream));
 }
 
 void timeline_leave(const char* args) {
@@ -104,7 +100,7 @@ void timeline_leave(const char* args) {
   slice_t* slice = open_slice(entered);
   if (args && slice->queued && !entered->broken) {
     snprintf(slice->args, sizeof slice->args, "%s", args);
-    break_if(entered, BACKEND(entered, event_record, slice->end, entered->stream->native));
+    break_if(entered, event_record(slice->end, entered->stream));
     entered->next++;
   }
   pthread_mutex_unlock(&entered->lock);
@@ -112,11 +108,11 @@ void timeline_leave(const char* args) {
 }
 
 static status_t set_clock(timeline_t* timeline) {
-  TRY(BACKEND(timeline, event_create, true, &timeline->last));
+  TRY(event_open(timeline->stream->device, true, &timeline->last));
   for (int round = 0; round < 2; round++) { /* a stream's first work is late */
     timeline->last_time = trace_now();
-    TRY(BACKEND(timeline, event_record, timeline->last, timeline->stream->native));
-    TRY(BACKEND(timeline, event_sync, timeline->last));
+    TRY(event_record(timeline->last, timeline->stream));
+    TRY(event_sync(timeline->last));
   }
   return 0;
 }
@@ -139,10 +135,10 @@ void timeline_destroy(stream_t* stream) {
   if (!timeline) return;
   break_if(timeline, collect(timeline, 0));
   for (slice_t* slice = timeline->ring; slice < timeline->ring + MOST_PENDING; slice++) {
-    if (slice->begin) BACKEND(timeline, event_destroy, slice->begin);
-    if (slice->end) BACKEND(timeline, event_destroy, slice->end);
+    event_close(slice->begin);
+    event_close(slice->end);
   }
-  if (timeline->last) BACKEND(timeline, event_destroy, timeline->last);
+  event_close(timeline->last);
   stream->timeline = NULL;
   free(timeline);
 }

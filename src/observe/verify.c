@@ -14,16 +14,16 @@ enum { A, B, C, NOPERANDS };
 /* A transposition has only C, and entries whose k is 1. */
 struct verification {
   stream_t* stream;
-  shape_t shape;
+  batch_t batch;
   bool transposes;
   int size;
-  int* indices;     /* the device's stack */
-  entry_t* entries; /* as given */
+  int* indices; /* the device's stack */
+  product_t* entries;
   size_t (*places)[NOPERANDS];
   snapshot_t operands[NOPERANDS];
   char* result;
-  double *expected, *slack; /* for each number in the copy of C */
-  double* additions;        /* at the place of each block of C */
+  double *expected, *tolerance; /* for each number in the copy of C */
+  double* additions;            /* at the place of each block of C */
 };
 
 #define ALLOCATE(pointer, count)                                                                             \
@@ -31,12 +31,10 @@ struct verification {
                                                            : fail_host_memory((count) * sizeof *(pointer)))
 
 static status_t fetch_indices(verification_t* job, const int* indices, size_t count) {
-  const device_t* device = job->stream->device;
   if (memory_check_range(indices, count * sizeof(int)))
     return fail(DBCSR_ACC_ERROR_ARGUMENT, "the stack is too long: %s", failure_cause());
   ALLOCATE(job->indices, count);
-  TRY(device->backend->copy(device->context, job->stream->native, DEVICE_TO_HOST, indices, job->indices,
-                            count * sizeof(int)));
+  TRY(stream_copy(job->stream, DEVICE_TO_HOST, indices, job->indices, count * sizeof(int)));
   return stream_sync(job->stream);
 }
 
@@ -71,7 +69,7 @@ static status_t take_operand(verification_t* job, int operand) {
   enum { GAP = 512 }; /* a device copies this many elements in less time than it takes to start */
   snapshot_t* snapshot = &job->operands[operand];
   /* Other streams may be writing between the blocks of C, and those are copied back after a failure. */
-  TRY(snapshot_take(snapshot, operand == C || job->stream->device->backend->host ? 0 : GAP, job->stream));
+  TRY(snapshot_take(snapshot, operand == C || job->stream->device->is_host ? 0 : GAP, job->stream));
   for (const block_t* block = snapshot->blocks; block < snapshot->blocks + snapshot->nblocks; block++)
     job->places[block->entry][operand] = block->place;
   if (operand != C) return 0;
@@ -79,49 +77,54 @@ static status_t take_operand(verification_t* job, int operand) {
   return check_apart(snapshot, !job->transposes);
 }
 
-/* The slack is the worst case of any order of summation, so that no input raises a false alarm. */
+/* The tolerance is the worst case of any order of summation, so that no input raises a false alarm. */
 static status_t predict_products(verification_t* job) {
-  const type_t type = job->shape.type;
+  const type_t type = job->batch.type;
   const size_t parts = type_parts(type), size = type_size(type);
   const snapshot_t* c = &job->operands[C];
   ALLOCATE(job->expected, c->elements * parts);
-  ALLOCATE(job->slack, c->elements * parts);
+  ALLOCATE(job->tolerance, c->elements * parts);
   ALLOCATE(job->additions, c->elements);
   for (size_t i = 0; i < c->elements * parts; i++) job->expected[i] = scalar_read(type, c->host, i);
   for (int i = 0; i < job->size; i++)
-    if (!entry_is_empty(&job->entries[i]))
+    if (!product_is_empty(&job->entries[i]))
       job->additions[job->places[i][C]] += (double)parts * job->entries[i].k;
   const double epsilon = type_is_double(type) ? DBL_EPSILON : FLT_EPSILON;
   const double tiny = type_is_double(type) ? DBL_MIN : FLT_MIN; /* devices may flush smaller numbers to 0 */
   for (int i = 0; i < job->size; i++) {
-    const entry_t entry = {job->entries[i].m, job->entries[i].n, job->entries[i].k, 1, 1, 1, 0};
-    if (entry_is_empty(&entry)) continue;
+    product_t entry = job->entries[i];
+    entry.a = entry.b = 0;
+    if (product_is_empty(&entry)) continue;
     const size_t *places = job->places[i], first = places[C] * parts;
     /* The reference allows for twice the root of this count. */
     const double additions = job->additions[places[C]], count = additions * additions / 4;
-    reference_multiply(&job->shape, &entry, job->operands[A].host + places[A] * size,
-                       job->operands[B].host + places[B] * size, count, job->expected + first,
-                       job->slack + first);
+    batch_t on_host = job->batch;
+    on_host.a = job->operands[A].host + places[A] * size;
+    on_host.b = job->operands[B].host + places[B] * size;
+    reference_multiply(&on_host, &entry, count, job->expected + first, job->tolerance + first);
     for (size_t at = first; at < first + parts * entry.m * entry.n; at++)
-      job->slack[at] += (double)parts * entry.k * (epsilon * fabs(scalar_read(type, c->host, at)) + 2 * tiny);
+      job->tolerance[at] +=
+          (double)parts * entry.k * (epsilon * fabs(scalar_read(type, c->host, at)) + 2 * tiny);
   }
   return 0;
 }
 
-static status_t prepare_multiply(verification_t* job, multiply_t work) {
+static status_t prepare_multiply(verification_t* job, batch_t work) {
   snapshot_t* operands = job->operands;
-  TRY(snapshot_create(&operands[A], "A", work.a, work.shape.type, work.size));
-  TRY(snapshot_create(&operands[B], "B", work.b, work.shape.type, work.size));
-  TRY(snapshot_create(&operands[C], "C", work.c, work.shape.type, work.size));
-  if (work.dev_stack) TRY(fetch_indices(job, work.dev_stack, (size_t)3 * work.size));
-  work.dev_stack = job->indices;
+  TRY(snapshot_create(&operands[A], "A", work.a, work.type, work.size));
+  TRY(snapshot_create(&operands[B], "B", work.b, work.type, work.size));
+  TRY(snapshot_create(&operands[C], "C", work.c, work.type, work.size));
+  if (!work.host_entries) {
+    TRY(fetch_indices(job, work.device_entries, (size_t)work.stride * work.size));
+    work.host_entries = job->indices;
+  }
   for (int i = 0; i < work.size; i++) {
-    const entry_t entry = job->entries[i] = multiply_entry(&work, i);
-    TRY(entry_check(&entry, i));
-    if (entry_is_empty(&entry)) continue;
-    TRY(add_block(&operands[A], i, entry.a, 1, entry.m, entry.k));
-    TRY(add_block(&operands[B], i, entry.b, 1, entry.k, entry.n));
-    TRY(add_block(&operands[C], i, entry.c, 1, entry.m, entry.n));
+    TRY(batch_check_entry(&work, i));
+    const product_t entry = job->entries[i] = batch_product(&work, i);
+    if (product_is_empty(&entry)) continue;
+    TRY(add_block(&operands[A], i, entry.a + work.base, work.base, entry.m, entry.k));
+    TRY(add_block(&operands[B], i, entry.b + work.base, work.base, entry.k, entry.n));
+    TRY(add_block(&operands[C], i, entry.c + work.base, work.base, entry.m, entry.n));
   }
   for (int operand = A; operand < NOPERANDS; operand++) TRY(take_operand(job, operand));
   return predict_products(job);
@@ -131,34 +134,35 @@ static status_t prepare_transpose(verification_t* job, const transpose_t* work) 
   TRY(snapshot_create(&job->operands[C], "the data", work->data, work->type, work->size));
   TRY(fetch_indices(job, work->starts, work->size));
   for (int i = 0; i < work->size; i++) {
-    job->entries[i] = (entry_t){.m = work->m, .n = work->n, .k = 1, .c = job->indices[i]};
+    job->entries[i] = (product_t){.m = work->m, .n = work->n, .k = 1, .c = job->indices[i]};
     TRY(add_block(&job->operands[C], i, job->indices[i], 0, work->m, work->n));
   }
   return take_operand(job, C);
 }
 
 static status_t compare_product(const verification_t* job, int index) {
-  const entry_t* entry = &job->entries[index];
-  const type_t type = job->shape.type;
+  const product_t* entry = &job->entries[index];
+  const type_t type = job->batch.type;
   const size_t parts = type_parts(type), first = job->places[index][C] * parts;
   for (size_t i = 0; i < parts * entry->m * entry->n; i++) {
     const double actual = scalar_read(type, job->result, first + i), expected = job->expected[first + i];
     /* Operands that are not finite, or an overflow, are no fault of the kernel. */
     const bool overflows = !(fabs(expected) <= (type_is_double(type) ? DBL_MAX : FLT_MAX));
-    if (overflows ? !isfinite(actual) : fabs(actual - expected) <= job->slack[first + i]) continue;
+    if (overflows ? !isfinite(actual) : fabs(actual - expected) <= job->tolerance[first + i]) continue;
     return fail(
         DBCSR_ACC_ERROR_KERNEL,
         "entry %d (%dx%dx%d at offsets %d, %d, %d): row %zu, column %zu of its block of C is %.17g%s, "
         "not %.17g",
-        index, entry->m, entry->n, entry->k, entry->a, entry->b, entry->c, i / parts % entry->m,
-        i / parts / entry->m, actual, i % parts ? " (imaginary part)" : "", expected);
+        index, entry->m, entry->n, entry->k, entry->a + job->batch.base, entry->b + job->batch.base,
+        entry->c + job->batch.base, i / parts % entry->m, i / parts / entry->m, actual,
+        i % parts ? " (imaginary part)" : "", expected);
   }
   return 0;
 }
 
 static status_t compare_transpose(const verification_t* job, int index) {
-  const entry_t* entry = &job->entries[index];
-  const size_t m = entry->m, n = entry->n, size = type_size(job->shape.type), first = job->places[index][C];
+  const product_t* entry = &job->entries[index];
+  const size_t m = entry->m, n = entry->n, size = type_size(job->batch.type), first = job->places[index][C];
   for (size_t j = 0; j < n; j++)
     for (size_t i = 0; i < m; i++)
       if (memcmp(job->result + (first + j + i * n) * size, job->operands[C].host + (first + i + j * m) * size,
@@ -174,7 +178,7 @@ static status_t compare(const verification_t* job) {
   TRY(snapshot_copy(c, DEVICE_TO_HOST, job->result, job->stream));
   status_t status = 0;
   for (int i = 0; i < job->size && !status; i++)
-    if (!entry_is_empty(&job->entries[i]))
+    if (!product_is_empty(&job->entries[i]))
       status = (job->transposes ? compare_transpose : compare_product)(job, i);
   if (status) TRY(snapshot_copy(c, HOST_TO_DEVICE, c->host, job->stream));
   return status;
@@ -188,7 +192,7 @@ static void release(verification_t* job) {
   free(job->places);
   free(job->result);
   free(job->expected);
-  free(job->slack);
+  free(job->tolerance);
   free(job->additions);
   free(job);
 }
@@ -197,13 +201,13 @@ static status_t named(status_t status) {
   return status ? fail(status, "DBCSR_ACC_CHECK: %s", failure_cause()) : 0;
 }
 
-static status_t prepare(verification_t* job, const multiply_t* multiply, const transpose_t* transpose) {
+static status_t prepare(verification_t* job, const batch_t* multiply, const transpose_t* transpose) {
   ALLOCATE(job->entries, (size_t)job->size);
   ALLOCATE(job->places, (size_t)job->size);
   return multiply ? prepare_multiply(job, *multiply) : prepare_transpose(job, transpose);
 }
 
-static status_t begin(verification_t outline, const multiply_t* multiply, const transpose_t* transpose,
+static status_t begin(verification_t outline, const batch_t* multiply, const transpose_t* transpose,
                       verification_t** job) {
   if (!(*job = malloc(sizeof outline))) return named(fail_host_memory(sizeof outline));
   **job = outline;
@@ -213,16 +217,16 @@ static status_t begin(verification_t outline, const multiply_t* multiply, const 
   return named(status);
 }
 
-status_t verify_multiply(stream_t* stack_stream, stream_t* stream, const multiply_t* work,
+status_t verify_multiply(stream_t* stack_stream, stream_t* stream, const batch_t* work,
                          verification_t** verification) {
   TRY(stream_sync(stack_stream));
-  return begin((verification_t){.stream = stream, .shape = work->shape, .size = work->size}, work, NULL,
+  return begin((verification_t){.stream = stream, .batch = *work, .size = work->size}, work, NULL,
                verification);
 }
 
 status_t verify_transpose(stream_t* stream, const transpose_t* work, verification_t** verification) {
   return begin(
-      (verification_t){.stream = stream, .shape.type = work->type, .transposes = true, .size = work->size},
+      (verification_t){.stream = stream, .batch.type = work->type, .transposes = true, .size = work->size},
       NULL, work, verification);
 }
 

@@ -8,7 +8,7 @@ typedef struct verification verification_t;
 
 /* If these succeed, the caller queues the work and then calls verify_result. Until then, no other stack that
  * is verified writes through `stream`. */
-status_t verify_multiply(stream_t* stack_stream, stream_t* stream, const multiply_t* work,
+status_t verify_multiply(stream_t* stack_stream, stream_t* stream, const batch_t* work,
                          verification_t** verification);
 status_t verify_transpose(stream_t* stream, const transpose_t* work, verification_t** verification);
 

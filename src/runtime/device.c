@@ -2,7 +2,6 @@
 
 #include "backend/select.h"
 #include "model/settings.h"
-#include "runtime/stream.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
@@ -31,25 +30,29 @@ device_t* device_if_open(int index) { return open_devices[index]; }
 
 device_t* device_active_if_open(void) { return open_devices[active]; }
 
-static status_t connect(device_t* device) {
+status_t device_describe(int index, device_t* device) {
+  int backend = -1;
+  TRY(backend_selected(&backend));
+  *device = (device_t){.index = index,
+                       .is_host = backends[backend]->host,
+                       .backend = backends[backend],
+                       .streams_lock = PTHREAD_RWLOCK_INITIALIZER};
+  return device->backend->describe(index, &device->hardware);
+}
+
+static status_t connect(int index, device_t* device) {
+  TRY(device_describe(index, device));
   const backend_t* backend = device->backend;
-  TRY(backend->describe(device->index, &device->hardware));
-  TRY(backend->open(device->index, &device->context));
+  TRY(backend->open(index, &device->context));
   const status_t status = backend->stream_create(device->context, 0, false, &device->blocking_stream);
   if (status) backend->close(device->context);
   return status;
 }
 
 static status_t open_device(int index) {
-  int backend = -1;
-  TRY(backend_selected(&backend));
-  device_t* device = calloc(1, sizeof *device);
+  device_t* device = malloc(sizeof *device);
   if (!device) return fail_host_memory(sizeof *device);
-  device->backend = backends[backend];
-  device->index = index;
-  pthread_rwlock_init(&device->streams_lock, NULL);
-  pthread_mutex_init(&device->check_lock, NULL);
-  const status_t status = connect(device);
+  const status_t status = connect(index, device);
   if (status) {
     free(device);
     return status;
@@ -62,9 +65,8 @@ static status_t open_device(int index) {
   return 0;
 }
 
-status_t device_active(device_t** device) {
+status_t device_numbered(int index, device_t** device) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  const int index = active;
   if ((*device = open_devices[index])) return 0;
   pthread_mutex_lock(&lock);
   const status_t status = open_devices[index] ? 0 : open_device(index);
@@ -73,20 +75,7 @@ status_t device_active(device_t** device) {
   return status;
 }
 
-status_t device_synchronize(device_t* device) {
-  status_t status = 0;
-  pthread_rwlock_rdlock(&device->streams_lock);
-  for (stream_t* stream = device->streams; stream && !status; stream = stream->next)
-    status = stream_sync(stream);
-  pthread_rwlock_unlock(&device->streams_lock);
-  return status;
-}
-
-status_t device_synchronize_all(void) {
-  for (int i = 0; i < MOST_OPEN_DEVICES; i++)
-    if (open_devices[i]) TRY(device_synchronize(open_devices[i]));
-  return 0;
-}
+status_t device_active(device_t** device) { return device_numbered(active, device); }
 
 void devices_close_idle(void) {
   for (int i = 0; i < MOST_OPEN_DEVICES; i++) {

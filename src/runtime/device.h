@@ -6,35 +6,37 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef struct stream stream_t;
-
-typedef struct {
-  const backend_t* backend;
-  void* context;
+typedef struct device device_t;
+struct device {
   int index;
   hardware_t hardware;
+  bool is_host; /* runs work on the calling thread, with no kernels to compile */
+
+  /* The rest is for this folder alone. */
+  const backend_t* backend;
+  void* context;
   atomic_int handles; /* streams, events and allocations that the host still holds */
-
   pthread_rwlock_t streams_lock;
-  stream_t* streams;
-  void* blocking_stream; /* the backend's handle; serves calls that name no stream */
-
-  pthread_mutex_t check_lock; /* guards the two below, which first-use checks run on */
-  void* check_stream;
-  char* check_scratch;
-} device_t;
+  struct stream* streams;                      /* the host's */
+  void* blocking_stream;                       /* the backend's handle; serves calls that name no stream */
+  void (*_Atomic make_room)(device_t* device); /* gives up memory that is only kept for reuse; may be NULL */
+};
 
 enum { MOST_OPEN_DEVICES = 64 };
 
-/* The first two create no context. */
+/* The first three create no context. */
 status_t device_count(int* count);
 status_t device_activate(int index);
+/* Fills in the part that is public, which is enough to plan kernels and, except on OpenCL, to compile them.
+ */
+status_t device_describe(int index, device_t* device);
+
+/* These open the device if need be. */
+status_t device_numbered(int index, device_t** device);
 status_t device_active(device_t** device);
 /* NULL unless the device is open. */
 device_t* device_if_open(int index);
 device_t* device_active_if_open(void);
 
-status_t device_synchronize(device_t* device);
-status_t device_synchronize_all(void);
 /* Closes the devices on which the host holds nothing. */
 void devices_close_idle(void);

@@ -10,55 +10,59 @@ static address_map_t allocations[] = {
     [DEVICE_MEMORY] = ADDRESS_MAP_INITIALIZER, [PINNED_MEMORY] = ADDRESS_MAP_INITIALIZER};
 static const char* const kind_names[] = {[DEVICE_MEMORY] = "device", [PINNED_MEMORY] = "pinned host"};
 
-static void release_staging(device_t* device) {
-  pthread_rwlock_rdlock(&device->streams_lock);
-  for (stream_t* stream = device->streams; stream; stream = stream->next) {
-    if (pthread_mutex_trylock(&stream->lock) != 0) continue; /* in use, possibly by this very call */
-    if (!stream_sync(stream)) staging_release(stream);
-    pthread_mutex_unlock(&stream->lock);
-  }
-  pthread_rwlock_unlock(&device->streams_lock);
+status_t memory_info(const device_t* device, size_t* free_bytes, size_t* total_bytes) {
+  return device->backend->memory_info(device->context, free_bytes, total_bytes);
 }
 
 static size_t free_bytes(const device_t* device, memory_kind_t kind) {
   struct sysinfo system;
   if (kind == PINNED_MEMORY) return sysinfo(&system) == 0 ? (size_t)system.freeram * system.mem_unit : 0;
   size_t available = 0, total = 0;
-  device->backend->memory_info(device->context, &available, &total);
+  memory_info(device, &available, &total);
   return available;
 }
 
-status_t memory_obtain(device_t* device, memory_kind_t kind, size_t size, void** memory) {
-  status_t (*allocate)(void*, size_t, void**) =
-      kind == DEVICE_MEMORY ? device->backend->allocate : device->backend->allocate_pinned;
+static status_t allocate(device_t* device, memory_kind_t kind, size_t size, void** memory) {
   /* Some allocators round such sizes up until they wrap. */
-  status_t status = size > SIZE_MAX / 2 ? fail(DBCSR_ACC_ERROR_MEMORY, "no address space is that large")
-                                        : allocate(device->context, size, memory);
-  if (status == DBCSR_ACC_ERROR_MEMORY && size <= SIZE_MAX / 2) {
-    release_staging(device);
-    status = allocate(device->context, size, memory);
-  }
+  if (size > SIZE_MAX / 2) return fail(DBCSR_ACC_ERROR_MEMORY, "no address space is that large");
+  status_t (*ask)(void*, size_t, void**) =
+      kind == DEVICE_MEMORY ? device->backend->allocate : device->backend->allocate_pinned;
+  const status_t status = ask(device->context, size, memory);
+  void (*make_room)(device_t*) = device->make_room;
+  if (status != DBCSR_ACC_ERROR_MEMORY) return status;
+  if (make_room) make_room(device);
+  return ask(device->context, size, memory);
+}
+
+status_t buffer_obtain(device_t* device, memory_kind_t kind, size_t size, buffer_t* buffer) {
+  void* memory = NULL;
+  const status_t status = allocate(device, kind, size, &memory);
+  if (!status) *buffer = (buffer_t){memory, size, kind};
   if (status != DBCSR_ACC_ERROR_MEMORY) return status;
   const size_t available = free_bytes(device, kind);
   return fail(status, "out of %s memory: asked for %zu bytes, %zu are free (%s)", kind_names[kind], size,
               available, failure_cause());
 }
 
-static void give_back(const device_t* device, memory_kind_t kind, void* memory, size_t size) {
-  (kind == DEVICE_MEMORY ? device->backend->deallocate : device->backend->deallocate_pinned)(device->context,
-                                                                                             memory, size);
+void buffer_return(const device_t* device, buffer_t* buffer) {
+  if (!buffer->start) return;
+  if (buffer->kind == DEVICE_MEMORY)
+    device->backend->deallocate(device->context, buffer->start, buffer->size);
+  else
+    device->backend->deallocate_pinned(device->context, buffer->start, buffer->size);
+  *buffer = (buffer_t){0};
 }
 
 status_t memory_allocate(device_t* device, memory_kind_t kind, size_t size, void** allocated) {
-  void* memory = NULL;
-  TRY(memory_obtain(device, kind, size, &memory));
-  const status_t status = address_map_add(&allocations[kind], (address_range_t){memory, size, device});
+  buffer_t buffer = {0};
+  TRY(buffer_obtain(device, kind, size, &buffer));
+  const status_t status = address_map_add(&allocations[kind], (address_range_t){buffer.start, size, device});
   if (status) {
-    give_back(device, kind, memory, size);
+    buffer_return(device, &buffer);
     return status;
   }
   device->handles++;
-  *allocated = memory;
+  *allocated = buffer.start;
   return 0;
 }
 
@@ -68,8 +72,8 @@ status_t memory_deallocate(memory_kind_t kind, void* memory) {
           "%p is not the start of an allocation of %s memory", memory, kind_names[kind]);
   device_t* device = range.owner;
   /* Any device may be copying to or from pinned memory. */
-  const status_t status = kind == DEVICE_MEMORY ? device_synchronize(device) : device_synchronize_all();
-  if (!status) give_back(device, kind, memory, range.size);
+  const status_t status = kind == DEVICE_MEMORY ? streams_synchronize(device) : streams_synchronize_all();
+  if (!status) buffer_return(device, &(buffer_t){memory, range.size, kind});
   device->handles--;
   return status;
 }

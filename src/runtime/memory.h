@@ -5,8 +5,17 @@
 
 typedef enum { DEVICE_MEMORY, PINNED_MEMORY } memory_kind_t;
 
-/* For the library's own use. Gives up the streams' staging memory before it reports that there is none. */
-status_t memory_obtain(device_t* device, memory_kind_t kind, size_t size, void** memory);
+/* Memory for the library's own use. All zeros is an empty one. */
+typedef struct {
+  char* start;
+  size_t size;
+  memory_kind_t kind;
+} buffer_t;
+
+/* The buffer must be empty. */
+status_t buffer_obtain(device_t* device, memory_kind_t kind, size_t size, buffer_t* buffer);
+/* Leaves it empty. No work may be using it. */
+void buffer_return(const device_t* device, buffer_t* buffer);
 
 /* For the host: these remember each allocation's size and device. */
 status_t memory_allocate(device_t* device, memory_kind_t kind, size_t size, void** allocated);
@@ -15,3 +24,4 @@ status_t memory_deallocate(memory_kind_t kind, void* memory);
 status_t memory_check_range(const void* memory, size_t size);
 /* The bytes from `memory` to the end of its allocation; 0 if that is not one of ours. */
 size_t memory_extent(const void* memory);
+status_t memory_info(const device_t* device, size_t* free_bytes, size_t* total_bytes);

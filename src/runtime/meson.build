@@ -1,6 +1,8 @@
 sources += files(
+  'backends.c',
   'device.c',
+  'execute.c',
   'memory.c',
-  'staging.c',
   'stream.c',
+  'workspace.c',
 )

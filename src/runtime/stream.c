@@ -5,28 +5,58 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* ---- Making streams ---- */
+
 status_t stream_priority_range(const device_t* device, int* least, int* greatest) {
   *least = *greatest = 0;
-  return device->backend->priority_range ? device->backend->priority_range(device->context, least, greatest)
-                                         : 0;
+  if (!device->backend->priority_range) return 0;
+  return device->backend->priority_range(device->context, least, greatest);
+}
+
+stream_t stream_borrow(device_t* device, void* native) {
+  return (stream_t){.device = device,
+                    .native = native,
+                    .verify_lock = PTHREAD_MUTEX_INITIALIZER,
+                    .link_lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+status_t stream_borrow_blocking(device_t* device, stream_t* stream) {
+  *stream = stream_borrow(device, device->blocking_stream);
+  return streams_synchronize(device);
+}
+
+static status_t open_with_priority(device_t* device, int priority, bool timed, stream_t** opened) {
+  static _Atomic uint64_t serials;
+  stream_t* stream = malloc(sizeof *stream);
+  if (!stream) return fail_host_memory(sizeof *stream);
+  *stream = stream_borrow(device, NULL);
+  stream->serial = ++serials;
+  const status_t status = device->backend->stream_create(device->context, priority, timed, &stream->native);
+  if (status)
+    free(stream);
+  else
+    *opened = stream;
+  return status;
+}
+
+status_t stream_open(device_t* device, bool timed, stream_t** opened) {
+  return open_with_priority(device, 0, timed, opened);
+}
+
+void stream_close(stream_t* stream) {
+  if (!stream) return;
+  event_close(stream->link);
+  stream->device->backend->stream_destroy(stream->device->context, stream->native);
+  free(stream);
 }
 
 status_t stream_create(device_t* device, const char* name, int priority, stream_t** created) {
   int least = 0, greatest = 0;
   if (priority != -1) TRY(stream_priority_range(device, &least, &greatest));
   if (priority < greatest || priority > least) priority = 0;
-  stream_t* stream = calloc(1, sizeof *stream);
-  if (!stream) return fail_host_memory(sizeof *stream);
-  const status_t status =
-      device->backend->stream_create(device->context, priority, settings()->trace, &stream->native);
-  if (status) {
-    free(stream);
-    return status;
-  }
-  stream->device = device;
+  stream_t* stream = NULL;
+  TRY(open_with_priority(device, priority, settings()->trace, &stream));
   snprintf(stream->name, sizeof stream->name, "%s", name ? name : "");
-  pthread_mutex_init(&stream->lock, NULL);
-  pthread_mutex_init(&stream->verify_lock, NULL);
   pthread_rwlock_wrlock(&device->streams_lock);
   stream->next = device->streams;
   device->streams = stream;
@@ -44,45 +74,127 @@ status_t stream_destroy(stream_t* stream) {
   while (*place != stream) place = &(*place)->next;
   *place = stream->next;
   pthread_rwlock_unlock(&device->streams_lock);
-  staging_release(stream);
-  if (stream->link) device->backend->event_destroy(device->context, stream->link);
-  device->backend->stream_destroy(device->context, stream->native);
-  free(stream);
+  stream_close(stream);
   device->handles--;
   return status;
 }
+
+/* ---- Waiting and ordering ---- */
 
 status_t stream_sync(stream_t* stream) {
   return stream->device->backend->stream_sync(stream->device->context, stream->native);
 }
 
-status_t stream_follow(stream_t* stream, stream_t* other) {
-  const backend_t* backend = stream->device->backend;
-  void* context = stream->device->context;
-  pthread_mutex_lock(&stream->lock);
-  status_t status = stream->link ? 0 : backend->event_create(context, false, &stream->link);
-  if (!status) status = backend->event_record(context, stream->link, other->native);
-  if (!status) status = backend->stream_wait(context, stream->native, stream->link);
-  pthread_mutex_unlock(&stream->lock);
+status_t streams_synchronize(device_t* device) {
+  status_t status = 0;
+  pthread_rwlock_rdlock(&device->streams_lock);
+  for (stream_t* stream = device->streams; stream && !status; stream = stream->next)
+    status = stream_sync(stream);
+  pthread_rwlock_unlock(&device->streams_lock);
   return status;
 }
 
+status_t streams_synchronize_all(void) {
+  for (int i = 0; i < MOST_OPEN_DEVICES; i++)
+    if (device_if_open(i)) TRY(streams_synchronize(device_if_open(i)));
+  return 0;
+}
+
+status_t stream_wait(stream_t* stream, const event_t* event) {
+  /* DBCSR does this for every stack, and a stream is in order anyway. */
+  if (stream->serial && event->recorded_on == stream->serial) return 0;
+  const device_t* device = stream->device;
+  /* OpenCL cannot order the queues of different contexts, so the host waits. */
+  if (event->device != device) return event_sync(event);
+  return device->backend->stream_wait(device->context, stream->native, event->native);
+}
+
+/* Orders later work on `stream` after what `other` holds now. */
+static status_t follow(stream_t* stream, stream_t* other) {
+  pthread_mutex_lock(&stream->link_lock);
+  status_t status = event_open(stream->device, false, &stream->link);
+  if (!status) status = event_record(stream->link, other);
+  if (!status) status = stream_wait(stream, stream->link);
+  pthread_mutex_unlock(&stream->link_lock);
+  return status;
+}
+
+status_t streams_join(stream_t* inputs, stream_t* outputs, stream_t** joined) {
+  /* On the CPU earlier work is done, and new work only has to exclude other work on its output. */
+  *joined = inputs->device->is_host ? outputs : inputs;
+  return *joined == outputs ? 0 : follow(inputs, outputs);
+}
+
+void streams_part(stream_t* joined, stream_t* outputs) {
+  if (joined != outputs && follow(outputs, joined)) stream_sync(joined);
+}
+
+/* ---- Moving bytes ---- */
+
+status_t stream_copy(stream_t* stream, direction_t direction, const void* source, void* target, size_t size) {
+  const device_t* device = stream->device;
+  return device->backend->copy(device->context, stream->native, direction, source, target, size);
+}
+
+status_t stream_zero(stream_t* stream, void* memory, size_t size) {
+  return stream->device->backend->zero(stream->device->context, stream->native, memory, size);
+}
+
+bool driver_reaches(const device_t* device, const void* memory, size_t size) {
+  return !device->backend->is_beyond_driver || !device->backend->is_beyond_driver(memory, size);
+}
+
+/* ---- Events ---- */
+
+status_t event_open(device_t* device, bool timed, event_t** event) {
+  if (*event) return 0;
+  event_t* opened = calloc(1, sizeof *opened);
+  if (!opened) return fail_host_memory(sizeof *opened);
+  opened->device = device;
+  const status_t status = device->backend->event_create(device->context, timed, &opened->native);
+  if (status)
+    free(opened);
+  else
+    *event = opened;
+  return status;
+}
+
+void event_close(event_t* event) {
+  if (!event) return;
+  event->device->backend->event_destroy(event->device->context, event->native);
+  free(event);
+}
+
 status_t event_create(device_t* device, event_t** created) {
-  event_t* event = calloc(1, sizeof *event);
-  if (!event) return fail_host_memory(sizeof *event);
-  const status_t status = device->backend->event_create(device->context, false, &event->native);
-  if (status) {
-    free(event);
-    return status;
-  }
-  event->device = device;
+  *created = NULL;
+  TRY(event_open(device, false, created));
   device->handles++;
-  *created = event;
   return 0;
 }
 
 void event_destroy(event_t* event) {
-  event->device->backend->event_destroy(event->device->context, event->native);
-  event->device->handles--;
-  free(event);
+  device_t* device = event->device;
+  event_close(event);
+  device->handles--;
+}
+
+status_t event_record(event_t* event, stream_t* stream) {
+  const device_t* device = event->device;
+  REQUIRE(stream->device == device, "the event is of device %d and the stream of device %d", device->index,
+          stream->device->index);
+  const status_t status = device->backend->event_record(device->context, event->native, stream->native);
+  event->recorded_on = status ? 0 : stream->serial;
+  return status;
+}
+
+status_t event_query(const event_t* event, bool* occurred) {
+  return event->device->backend->event_query(event->device->context, event->native, occurred);
+}
+
+status_t event_sync(const event_t* event) {
+  return event->device->backend->event_sync(event->device->context, event->native);
+}
+
+status_t event_elapsed(const event_t* from, const event_t* to, double* seconds) {
+  return from->device->backend->event_elapsed(from->device->context, from->native, to->native, seconds);
 }

@@ -35,7 +35,9 @@ static void reads_a_recorded_file(void) {
 }
 
 static void formats_a_device_stack(void) {
-  const multiply_t work = {{dbcsr_type_real_4, 2, 3, 4, 80}, 2, .dev_stack = (int[]){1, 13, 7, 9, 1, 1}};
+  batch_t work = batch_of_shape(&(shape_t){dbcsr_type_real_4, 2, 3, 4, 80});
+  work.size = 2;
+  work.host_entries = (int[]){1, 13, 7, 9, 1, 1};
   char* text = NULL;
   size_t size = 0;
   CHECK_OK(stack_file_format(&work, "calls=7", &text, &size));
@@ -58,7 +60,8 @@ static void check_safe_to_run(const c_dbcsr_acc_stack_t* stack) {
   CHECK_OK(shape_check(&stack->shape));
   for (int i = 0; i < stack->size; i++) {
     const entry_t* entry = (entry_t*)stack->entries + i;
-    CHECK_OK(entry_check(entry, i));
+    const batch_t batch = batch_of_stack(stack);
+    CHECK_OK(batch_check_entry(&batch, i));
     CHECK(entry->m <= stack->shape.m && entry->n <= stack->shape.n && entry->k <= stack->shape.k);
     CHECK(!stack->def_mnk ||
           !memcmp(&entry->m, (int[]){stack->shape.m, stack->shape.n, stack->shape.k}, sizeof(int[3])));
@@ -69,7 +72,7 @@ static void check_safe_to_run(const c_dbcsr_acc_stack_t* stack) {
 }
 
 static void check_round_trip(const c_dbcsr_acc_stack_t* stack) {
-  const multiply_t work = {stack->shape, stack->size, .entries = (entry_t*)stack->entries};
+  const batch_t work = batch_of_stack(stack);
   char* text = NULL;
   size_t size = 0;
   CHECK_OK(stack_file_format(&work, "", &text, &size));

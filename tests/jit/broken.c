@@ -53,8 +53,8 @@ static void a_kernel_that_does_not_compile_is_replaced(void) {
 static void a_wrong_shaped_kernel_is_replaced(void) {
   check_replaced("smm_double_13x9x11", computes_wrongly, multiply_uniform);
 }
-static void a_wrong_generic_kernel_is_replaced(void) {
-  check_replaced("smm_double_generic", computes_wrongly, multiply_mixed);
+static void a_wrong_mixed_kernel_is_replaced(void) {
+  check_replaced("smm_double_mixed", computes_wrongly, multiply_mixed);
 }
 static void a_wrong_transpose_is_replaced(void) {
   check_replaced("transpose_double_5x13", computes_wrongly, transpose);
@@ -72,7 +72,7 @@ static void a_stack_without_any_kernel_is_declined_whole(void) {
   begin("smm", computes_wrongly, true);
   void* stream = new_stream();
   problem_t* problems[] = {problem_create(uniform), problem_create(mixed)};
-  CHECK(problem_try(problems[0], 0, uniform.size, NULL, stream, stream) < 0);
+  for (int i = 0; i < 2; i++) CHECK(problem_try(problems[i], 0, uniform.size, NULL, stream, stream) < 0);
   captured_stderr();
   const int compilations = the_mock.compilations;
   for (int i = 0; i < 2; i++) {
@@ -100,7 +100,7 @@ static void a_transpose_without_any_kernel_is_an_error(void) {
 }
 
 TEST_MAIN(FRESH_CASE(a_kernel_that_does_not_compile_is_replaced),
-          FRESH_CASE(a_wrong_shaped_kernel_is_replaced), FRESH_CASE(a_wrong_generic_kernel_is_replaced),
+          FRESH_CASE(a_wrong_shaped_kernel_is_replaced), FRESH_CASE(a_wrong_mixed_kernel_is_replaced),
           FRESH_CASE(a_wrong_transpose_is_replaced), FRESH_CASE(wrong_norms_are_replaced),
           FRESH_CASE(the_generic_kernel_serves_if_both_forms_fail),
           FRESH_CASE(a_stack_without_any_kernel_is_declined_whole),

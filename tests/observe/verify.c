@@ -1,8 +1,11 @@
 /* DBCSR_ACC_CHECK: bad offsets through the interface, and wrong results from a multiplier with a fault. */
 #include "observe/verify.h"
 
+#include "formats/stack.h"
 #include "harness.h"
 #include "observe/observe.h"
+#include "ops/multiply/multiply.h"
+#include "ops/transpose/transpose.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,23 +94,22 @@ static struct {
   double factor;
 } fault;
 
-static status_t faulty(const multiply_t* work, stream_t* stack_stream, stream_t* c_stream, served_t* served) {
+static status_t faulty(stream_t* stack_stream, stream_t* c_stream, const batch_t* work, served_t* served) {
   (void)stack_stream;
   double value = 0, *element = (double*)work->c + fault.element;
-  CHECK_OK(dispatch_multiply(c_stream, work, served));
+  CHECK_OK(multiply_run(c_stream, work, served));
   CHECK_OK(c_dbcsr_acc_memcpy_d2h(element, &value, sizeof value, NULL));
   value *= fault.factor;
   return c_dbcsr_acc_memcpy_h2d(&value, element, sizeof value, NULL);
 }
 
 static status_t multiply_with_fault(int element, double factor) {
-  const multiply_t work = {{dbcsr_type_real_8, SIDE, SIDE, SIDE, 80},
-                           SIZE,
-                           buffers[STACK],
-                           NULL,
-                           buffers[A],
-                           buffers[B],
-                           buffers[C]};
+  batch_t work = batch_of_shape(&(shape_t){dbcsr_type_real_8, SIDE, SIDE, SIDE, 80});
+  work.size = SIZE;
+  work.device_entries = buffers[STACK];
+  work.a = buffers[A];
+  work.b = buffers[B];
+  work.c = buffers[C];
   fault.element = element;
   fault.factor = factor;
   return observe_multiply(faulty, &work, stream, stream);
@@ -134,8 +136,7 @@ static void names_a_block_that_was_not_transposed(void) {
   verification_t* verification = NULL;
   CHECK_OK(verify_transpose(stream, &work, &verification));
   work.size = 1;
-  CHECK_EQ(verify_result(verification, dispatch_transpose(stream, &work, &(served_t){0})),
-           DBCSR_ACC_ERROR_KERNEL);
+  CHECK_EQ(verify_result(verification, transpose_run(stream, &work, &(served_t){0})), DBCSR_ACC_ERROR_KERNEL);
   CHECK_CONTAINS(failure_cause(), "entry 1 (5x5 at offset 0): row 1, column 0 was not transposed");
   check_c_is_untouched();
 }

@@ -1,9 +1,8 @@
 /* Reading parameter tables, and choosing among their rows, for a Hopper GPU that need not be there. */
 #include "formats/table_file.h"
-#include "plan/candidates.h"
-#include "plan/heuristic.h"
-#include "plan/plan.h"
-#include "plan/space.h"
+#include "ops/shaped/layout.h"
+#include "ops/shaped/shaped.h"
+#include "tuning/plan.h"
 #include "util/files.h"
 
 #include "harness.h"
@@ -19,7 +18,7 @@
 #define OURS "Test GPU,sm_90,cuda,double,"
 #define SIBLING "Other GPU,sm_90,cuda,double,"
 
-extern const char table_of_hopper[];
+extern const char* const shipped_tables[][2];
 
 static const hardware_t hopper = {
     .info = {"Test GPU ", "sm_90", .is_gpu = 1, .has_fp64 = 1, .compute_units = 132},
@@ -44,34 +43,44 @@ PRINTF_LIKE(1) static char* printed(const char* format, ...) {
 
 static shape_t shape_of(int k) { return (shape_t){dbcsr_type_real_8, 21, 19, k, 80}; }
 
+static recipe_t recipe_of(const shape_t* shape) {
+  const batch_t batch = batch_of_shape(shape);
+  return shaped_recipe(&batch, false);
+}
+
+static plan_t plan_for(const shape_t* shape, bool is_short) {
+  const recipe_t recipe = recipe_of(shape);
+  return plan_make(&recipe, is_short ? SHORT_STACK : LONG_STACK, &hopper);
+}
+
 static bool same(params_t one, params_t other) { return !memcmp(&one, &other, sizeof one); }
 
 static void take_unless_heuristic(void* context, params_t params) {
   recipe_t* recipe = context;
-  if (!same(params, heuristic_params(recipe, &hopper, false)) &&
-      !same(params, heuristic_params(recipe, &hopper, true)))
+  if (!same(params, shaped_family.choose_params(recipe, &hopper, LONG_STACK)) &&
+      !same(params, shaped_family.choose_params(recipe, &hopper, SHORT_STACK)))
     recipe->params = params;
 }
 
 /* Legal parameters that the heuristic would not give. */
 static params_t tuned(int k) {
   const shape_t shape = shape_of(k);
-  const recipe_t recipe = shaped_recipe(&shape);
+  const recipe_t recipe = recipe_of(&shape);
   recipe_t chosen = recipe;
-  candidates_visit(&recipe, &hopper, take_unless_heuristic, &chosen);
-  CHECK_OK(space_check(&chosen, &hopper));
+  shaped_family.list_candidates(&recipe, &hopper, take_unless_heuristic, &chosen);
+  CHECK_OK(recipe_check(&chosen, &hopper));
   return chosen.params;
 }
 
 static const char* header(void) {
   char* text = printed(KEYS);
-  for (int i = 0; i < NPARAMS; i++) sprintf(strchr(text, '\0'), ",%s", space_params[i].name);
+  for (int i = 0; i < NSHAPED_PARAMS; i++) sprintf(strchr(text, '\0'), ",%s", shaped_param_list[i].name);
   return text;
 }
 
 static const char* row_with(const char* start, int k, params_t params) {
   char* text = printed("%s21,19,%d", start, k);
-  for (int i = 0; i < NPARAMS; i++) sprintf(strchr(text, '\0'), ",%d", *param_in(&params, i));
+  for (int i = 0; i < NSHAPED_PARAMS; i++) sprintf(strchr(text, '\0'), ",%d", params.values[i]);
   return text;
 }
 
@@ -104,7 +113,7 @@ static void write_table(const char* path, const char* rows) {
 
 static void expect_plan(int k, const char* origin) {
   const shape_t shape = shape_of(k);
-  const plan_t plan = plan_multiply(&shape, false, &hopper);
+  const plan_t plan = plan_for(&shape, false);
   CHECK_THAT(!strcmp(plan.origin, origin), "k = %d has its parameters from %s, not %s", k, plan.origin,
              origin);
   CHECK_EQ(same(plan.recipe.params, tuned(k)), strcmp(origin, "heuristic") != 0);
@@ -139,9 +148,9 @@ static void short_stacks_keep_the_heuristic(void) {
   enter_folder("t.csv");
   write_table("t.csv", row(OURS, 11));
   const shape_t shape = shape_of(11);
-  const plan_t plan = plan_multiply(&shape, stack_is_short(&shape, 150, &hopper), &hopper);
+  const plan_t plan = plan_for(&shape, stack_is_short(recipe_of(&shape).dims, 150, &hopper));
   CHECK(!strcmp(plan.origin, "heuristic") && !same(plan.recipe.params, tuned(11)));
-  CHECK(!stack_is_short(&shape, 30000, &hopper));
+  CHECK(!stack_is_short(recipe_of(&shape).dims, 30000, &hopper));
   expect_plan(11, "t.csv:2");
 }
 
@@ -153,14 +162,13 @@ static void off_ends_the_search_path(void) {
   write_table("dbcsr_acc/params/own.csv", row(OURS, 12));
   expect_plan(11, "t.csv:2");
   expect_plan(12, "heuristic");
-  CHECK(!strcmp(plan_multiply(&(shape_t){dbcsr_type_real_8, 23, 23, 23, 80}, false, &hopper).origin,
-                "heuristic"));
+  CHECK(!strcmp(plan_for(&(shape_t){dbcsr_type_real_8, 23, 23, 23, 80}, false).origin, "heuristic"));
 }
 
 static void faults_cost_a_message_and_the_row(void) {
   enter_folder("missing.csv:site:t.csv");
   params_t illegal = tuned(11);
-  *param_in(&illegal, 0) = space_params[0].most + 1;
+  illegal.values[0] = shaped_param_list[0].most + 1;
   write_table("t.csv", printed("%s\n" OURS "21,19,many\n%s\n%s", row_with(OURS, 11, illegal), row(OURS, 11),
                                row_with(OURS, 12, illegal)));
   capture_stderr();
@@ -172,7 +180,7 @@ static void faults_cost_a_message_and_the_row(void) {
   CHECK_CONTAINS(messages, "t.csv:2: the row is illegal on Test GPU");
   CHECK_CONTAINS(messages, "t.csv:3: k is 'many'");
   CHECK_CONTAINS(messages, "t.csv:5: the row is illegal");
-  CHECK_CONTAINS(messages, space_params[0].name);
+  CHECK_CONTAINS(messages, shaped_param_list[0].name);
   CHECK_EQ(count_lines(messages), 5);
 }
 
@@ -180,9 +188,9 @@ static status_t check_shipped_row(void* nrows, const text_t* text, const table_r
   if (!shipped) return 0;
   shape_t shape = shipped->shape;
   shape.max_kernel_dim = 80;
-  const plan_t plan = plan_multiply(&shape, false, &hopper);
+  const plan_t plan = plan_for(&shape, false);
   CHECK_CONTAINS(plan.origin, printed("shipped hopper.csv:%ld, borrowed", text->line_number));
-  CHECK(same(plan.recipe.params, shipped->params));
+  CHECK(same(plan.recipe.params, table_params_for(&shaped_family, &shipped->params)));
   ++*(int*)nrows;
   return 0;
 }
@@ -192,7 +200,7 @@ static void every_shipped_row_is_used(void) {
   expect_silence();
   text_t text;
   int nrows = 0;
-  CHECK_OK(text_open(&text, file_holding(table_of_hopper, strlen(table_of_hopper))));
+  CHECK_OK(text_open(&text, file_holding(shipped_tables[0][1], strlen(shipped_tables[0][1]))));
   CHECK_OK(table_file_read(&text, check_shipped_row, &nrows));
   text_close(&text);
   if (!nrows) test_skip("the shipped table has no rows");
@@ -216,7 +224,7 @@ static status_t keep_last(void* context, const text_t* text, const table_row_t* 
   CHECK_OK(shape_check(&read->shape));
   reading->nrows++;
   reading->shape = read->shape;
-  reading->params = read->params;
+  reading->params = table_params_for(&shaped_family, &read->params);
   snprintf(reading->device, sizeof reading->device, "%s", read->device);
   return 0;
 }
@@ -253,12 +261,12 @@ static void reads_what_spreadsheets_save(void) {
 }
 
 static void absent_parameters_get_their_fallback(void) {
-  params_t expected = params_fallback();
+  params_t expected = params_fallback(&shaped_family);
   CHECK(same(read_text(KEYS "\n" OURS "5,5,5\n").params, expected));
-  *param_in(&expected, NPARAMS - 1) = 77;
+  expected.values[NSHAPED_PARAMS - 1] = 77;
   const reading_t reading =
       read_text(printed(KEYS ",%s,%s,remark\n" OURS "5,5,5,,77,this device type m n k\n",
-                        space_params[0].name, space_params[NPARAMS - 1].name));
+                        shaped_param_list[0].name, shaped_param_list[NSHAPED_PARAMS - 1].name));
   CHECK(!reading.status && same(reading.params, expected));
   CHECK_CONTAINS(reading.messages, ":1: the column 'remark' is unknown");
 }
@@ -315,11 +323,11 @@ static void survives_mutations(void) {
     CHECK_THAT(!reading.status || strstr(reading.messages, printed("%s:", reading.path)), "seed %d", seed);
     if (!reading.nrows) continue;
     /* Whatever numbers a row holds, judging them must be safe. */
-    recipe_t recipe = shaped_recipe(&reading.shape);
+    recipe_t recipe = recipe_of(&reading.shape);
     recipe.params = reading.params;
-    if (space_check(&recipe, &hopper)) continue;
+    if (recipe_check(&recipe, &hopper)) continue;
     nlegal++;
-    CHECK_THAT(recipe_layout(&recipe, &hopper).threads <= hopper.max_threads, "seed %d", seed);
+    CHECK_THAT(shaped_layout(&recipe, &hopper).threads <= hopper.max_threads, "seed %d", seed);
   }
   test_note("of %d mutants, %d were read whole and %d gave a legal row", runs, naccepted, nlegal);
   CHECK(naccepted > runs / 50 && naccepted < runs * 3 / 4 && nlegal > runs / 50);

@@ -6,6 +6,3 @@
 /* The tiles depend on the product alone, so the result does not depend on the threads that share them. */
 void tiled_product_run(const batch_t* batch, const product_t* product, void* scratch);
 
-static inline bool batch_is_scaled(const batch_t* batch) {
-  return batch->alpha[0] != 1 || (type_is_complex(batch->type) && batch->alpha[1] != 0);
-}

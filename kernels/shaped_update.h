@@ -1,0 +1,50 @@
+/* How the shaped kernel's tile reaches C, if not directly. */
+
+#if COPY_BYTES
+/* A tile as tall as its block is one stretch of memory. */
+FUNCTION void update_by_copy(const tile_t* tile, view_t view, GLOBAL element_t* corner, LOCAL REAL* copy) {
+  const int lane = view.lane;
+  const int count = PARTS * M * MIN(view.b.rows, TILE_COLUMNS);
+  GLOBAL REAL* target = (GLOBAL REAL*)corner;
+#  if BULK_UPDATE
+  /* The copy engine wants both sides aligned alike. */
+  const unsigned unit = 16 / REAL_BYTES;
+  const unsigned shift = (unsigned)(int64)corner / REAL_BYTES % unit;
+  copy += shift;
+  if (lane == 0) bulk_wait();
+#  endif
+  team_barrier();
+  bool any_tiny = false;
+  UNROLLED (j, TILE_N) any_tiny |= copy_sums(tile, view, j, copy, M);
+#  if BULK_UPDATE
+  bulk_publish();
+  team_barrier();
+  if (REAL_BYTES == 4 && team_any(any_tiny)) {
+    _Pragma("unroll 1") for (int at = lane; at < count; at += LANES) add_atomically(target + at, copy[at]);
+    return;
+  }
+  const int head = MIN((int)((unit - shift) % unit), count);
+  const int body = (count - head) / unit * unit;
+  if (lane == 0 && body > 0) bulk_add(target + head, copy + head, body * REAL_BYTES);
+  const int ragged = lane < head ? lane : lane + body;
+  if (ragged < count) add_atomically(target + ragged, copy[ragged]);
+#  else
+  team_barrier();
+  UNROLLED (round, CEIL_DIV(PARTS * M * MIN(N, TILE_COLUMNS), LANES))
+    if (round * LANES + lane < count)
+      add_atomically(target + lane + round * LANES, copy[round * LANES + lane]);
+#  endif
+}
+#endif
+
+#if PREFETCH_C
+/* An atomic update that misses the cache holds up those behind it. */
+FUNCTION void prefetch_block(int lane, GLOBAL const element_t* block) {
+  const int line = 128 / sizeof(element_t);
+  const int reach = M * N + line - 1;
+  UNROLLED (round, CEIL_DIV(reach, LANES * line)) {
+    const int at = (round * LANES + lane) * line;
+    if (at < reach) prefetch_line(block + MIN(at, M * N - 1));
+  }
+}
+#endif

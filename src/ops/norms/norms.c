@@ -1,0 +1,74 @@
+#include "ops/norms/norms.h"
+
+#include "jit/source.h"
+#include "jit/trial.h"
+#include "observe/observe.h"
+#include "tuning/plan.h"
+#include "util/numbers.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+extern const char text_of_norms[];
+
+static void write_source(source_t* source) {
+  enum { THREADS = 64 };
+  source_add_prelude(source, threads_for(THREADS, source->hardware), 1);
+  source_add(source, text_of_norms);
+}
+
+static status_t launch(const kernel_t* kernel, stream_t* stream, const void* norms) {
+  const norms_t* work = norms;
+  const argument_t arguments[] = {buffer_argument(work->data, 0), buffer_argument(work->starts, 0),
+                                  buffer_argument(work->lengths, 0), buffer_argument(work->norms, 0)};
+  return kernel_launch(kernel, stream, work->size, 0, arguments, COUNT_OF(arguments));
+}
+
+static status_t check(const kernel_t* kernel, trial_t* trial, int round) {
+  (void)round;
+  static const int wanted_lengths[] = {1, 529, 0, 64, 31};
+  enum { COUNT = COUNT_OF(wanted_lengths) };
+  const int starts = trial_add_ints(trial, COUNT);
+  const int lengths = trial_add_ints(trial, COUNT);
+  const int norms = trial_add_ints(trial, COUNT);
+  double sums[COUNT] = {0};
+  for (int i = 0; i < COUNT; i++) {
+    const int start = trial_add_block(trial, wanted_lengths[i]);
+    trial->ints[starts + i] = start;
+    trial->ints[lengths + i] = wanted_lengths[i];
+    for (int j = 0; j < wanted_lengths[i]; j++) sums[i] += pow(trial->expected[start + j], 2);
+  }
+  int* ints = trial->device_ints;
+  const norms_t work = {COUNT, (double*)trial->device_data, ints + starts, ints + lengths,
+                        (float*)ints + norms};
+  TRY(trial_run(trial, kernel, &work));
+  for (int i = 0; i < COUNT; i++) {
+    float norm = 0;
+    memcpy(&norm, &trial->ints[norms + i], sizeof norm);
+    if (!(fabs(norm - sums[i]) <= FLT_EPSILON * sums[i]))
+      return fail(DBCSR_ACC_ERROR_KERNEL, "its check gave the norm %g for %g", norm, sums[i]);
+  }
+  return 0;
+}
+
+const family_t norms_family = {
+    .prefix = "norms",
+    .suffix = "generic",
+    .write_source = write_source,
+    .launch = launch,
+    .check = check,
+    .check_rounds = 1,
+};
+
+recipe_t norms_recipe(void) { return (recipe_t){.family = &norms_family, .type = dbcsr_type_real_8}; }
+
+status_t norms_run(stream_t* stream, const norms_t* work, served_t* served) {
+  if (stream->device->is_host) return host_norms(stream, work);
+  const recipe_t wanted = norms_recipe();
+  const kernel_t* kernel = NULL;
+  TRY(choice_require(stream->device, &wanted, &kernel));
+  *served = served_by(kernel, NULL);
+  observe_launch();
+  return launch(kernel, stream, work);
+}

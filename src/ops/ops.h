@@ -1,0 +1,14 @@
+/* What concerns all kernel families at once. */
+#pragma once
+
+#include "jit/family.h"
+
+/* Ends with NULL. */
+extern const family_t* const families[];
+
+/* Starts compiling, in the background, the kernels that serve any shape in double precision. */
+void ops_anticipate(device_t* device);
+/* Builds the kernels that serve any shape of this type. */
+status_t ops_prepare_generic(device_t* device, type_t type);
+/* Forgets all kernels and frees the memory kept for reuse. No work may be running. */
+void ops_release(void);
