@@ -93,9 +93,9 @@ static void norms_of_blocks(const void* shared, int first, int end, void* scratc
 
 static status_t norms(void* stream, const norms_t* work) {
   enum { ELEMENT_FLOPS = 8 }; /* the arithmetic that takes as long as reading one */
-  const double typical_length = work->lengths[work->size / 2];
+  const int typical_length = work->lengths[work->size / 2];
   return run_blocks(stream, (blocks_t){.run = norms_of_blocks, .work = work, .size = work->size},
-                    typical_length * ELEMENT_FLOPS);
+                    (double)typical_length * ELEMENT_FLOPS);
 }
 
 const host_kernels_t cpu_kernels = {multiply, transpose, norms};

@@ -18,57 +18,35 @@ enum { MOST_VECTORS = 3, MOST_COLUMNS = 8 }; /* of C in registers */
 #define EXPANDED(name, real, bytes) JOINED(name, real, bytes)
 #define NAMED(name) EXPANDED(name, REAL, VECTOR_BYTES)
 
-#if defined(__aarch64__)
-enum { BASELINE_HAS_32_REGISTERS = true };
-#else
-enum { BASELINE_HAS_32_REGISTERS = false };
-#endif
-
 /* Single numbers, and then the vectors that every 64-bit CPU has. */
 #define VECTOR_BYTES 0
-#define TARGET
-#define HAS_32_REGISTERS BASELINE_HAS_32_REGISTERS
 #define REAL float
 #include "backend/cpu/loops_template.h"
 #define REAL double
 #include "backend/cpu/loops_template.h"
 #undef VECTOR_BYTES
-#undef TARGET
-#undef HAS_32_REGISTERS
 
 #define VECTOR_BYTES 16
-#define TARGET
-#define HAS_32_REGISTERS BASELINE_HAS_32_REGISTERS
 #define REAL float
 #include "backend/cpu/loops_template.h"
 #define REAL double
 #include "backend/cpu/loops_template.h"
 #undef VECTOR_BYTES
-#undef TARGET
-#undef HAS_32_REGISTERS
 
 #if defined(__x86_64__)
 #  define VECTOR_BYTES 32
-#  define TARGET __attribute__((target("avx2,fma")))
-#  define HAS_32_REGISTERS false
 #  define REAL float
 #  include "backend/cpu/loops_template.h"
 #  define REAL double
 #  include "backend/cpu/loops_template.h"
 #  undef VECTOR_BYTES
-#  undef TARGET
-#  undef HAS_32_REGISTERS
 
 #  define VECTOR_BYTES 64
-#  define TARGET __attribute__((target("avx512f,fma")))
-#  define HAS_32_REGISTERS true
 #  define REAL float
 #  include "backend/cpu/loops_template.h"
 #  define REAL double
 #  include "backend/cpu/loops_template.h"
 #  undef VECTOR_BYTES
-#  undef TARGET
-#  undef HAS_32_REGISTERS
 #endif
 
 const loops_t* loops_for(bool is_double, int reals) {

@@ -2,11 +2,26 @@
 
 #define real_t REAL
 #define vector_t NAMED(vector)
-#define WIDTH ((int)(sizeof(vector_t) / sizeof(real_t)))
+
+#if VECTOR_BYTES == 64
+#  define TARGET __attribute__((target("avx512f,fma")))
+#elif VECTOR_BYTES == 32
+#  define TARGET __attribute__((target("avx2,fma")))
+#else
+#  define TARGET
+#endif
+
+#if VECTOR_BYTES == 64 || defined(__aarch64__)
+#  define HAS_32_REGISTERS true
+#else
+#  define HAS_32_REGISTERS false
+#endif
 
 #if VECTOR_BYTES
+#  define WIDTH (VECTOR_BYTES / (int)sizeof(real_t))
 typedef real_t vector_t __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real_t)), may_alias));
 #else
+#  define WIDTH 1
 typedef real_t vector_t;
 #endif
 
@@ -112,5 +127,7 @@ static const loops_t NAMED(loops) = {NAMED(gemm), NAMED(update_real), NAMED(upda
 
 #undef real_t
 #undef vector_t
+#undef TARGET
+#undef HAS_32_REGISTERS
 #undef WIDTH
 #undef REAL
