@@ -115,20 +115,39 @@ void c_dbcsr_acc_shapes_free(c_dbcsr_acc_shapes_t* shapes);
 /* ---- Tuning (docs/tuning.md). Parameters are text: words of the form name=value. A function that takes a
  * device makes it the active one. ---- */
 
+/* What one row of a table serves. */
+typedef struct c_dbcsr_acc_target_t {
+  /* The row's cells. The sizes are 0 for a kernel that takes any shape. */
+  char kernel[16];
+  char stack[16];
+  int m, n, k;
+  /* As in the stack that it was made from. */
+  c_dbcsr_acc_shape_t shape;
+  int def_mnk;
+} c_dbcsr_acc_target_t;
+
+/* The row that would serve this stack. On cuda and hip, neither this nor the next four create a context. */
+int c_dbcsr_acc_target_of(int device, const c_dbcsr_acc_stack_t* stack, c_dbcsr_acc_target_t* target);
+
 typedef void (*c_dbcsr_acc_params_visitor_t)(void* context, const char* params);
-/* Visits the heuristic's parameters, then those in use, then every candidate. Fails if no table could serve a
- * stack of this shape and size. */
+/* Visits the heuristic's parameters, then those in use, then every candidate. */
+int c_dbcsr_acc_target_list(int device, const c_dbcsr_acc_target_t* target,
+                            c_dbcsr_acc_params_visitor_t visit, void* context);
+/* Puts a kernel into the disk cache. */
+int c_dbcsr_acc_target_compile(int device, const c_dbcsr_acc_target_t* target, const char* params);
+
+/* The same two for a row that names neither kernel nor stack. They fail if the stack is short or the blocks
+ * are large, since such a row would not serve it. */
 int c_dbcsr_acc_tune_list(int device, const c_dbcsr_acc_shape_t* shape, int stack_size,
                           c_dbcsr_acc_params_visitor_t visit, void* context);
-/* Puts a kernel into the disk cache. On cuda and hip, neither this nor the above creates a context. */
 int c_dbcsr_acc_tune_compile(int device, const c_dbcsr_acc_shape_t* shape, const char* params);
 
-/* A uniform stack with random operands, on a device. For one thread at a time. Closing accepts NULL. */
+/* A stack with random operands, on a device. For one thread at a time. Closing accepts NULL. */
 typedef struct c_dbcsr_acc_timer_t c_dbcsr_acc_timer_t;
 int c_dbcsr_acc_timer_open(int device, const c_dbcsr_acc_stack_t* stack, c_dbcsr_acc_timer_t** timer);
 void c_dbcsr_acc_timer_close(c_dbcsr_acc_timer_t* timer);
-/* Builds and checks `count` kernels, and times them in turn. seconds[i * rounds + r] is the time of one stack
- * with params[i] in round r. */
+/* Builds and checks `count` kernels, and times them in turn, with all else that a call does, such as
+ * regrouping. seconds[i * rounds + r] is the time of one stack with params[i] in round r. */
 int c_dbcsr_acc_timer_compare(c_dbcsr_acc_timer_t* timer, const char* const* params, int count, int rounds,
                               double* seconds);
 

@@ -1,14 +1,20 @@
 /* What acc_tune needs of the library. */
 #include "formats/stack.h"
 #include "jit/build.h"
+#include "model/settings.h"
 #include "ops/multiply/multiply.h"
+#include "ops/multiply/order.h"
+#include "ops/regroup/regroup.h"
 #include "tuning/plan.h"
 #include "tuning/timer.h"
 
 #include <stdint.h>
+#include <string.h>
 
-/* Only OpenCL needs a context to compile, and a context for each compiling process would fill a GPU. */
-static status_t compiling_device(int index, const shape_t* shape, device_t* described, device_t** device) {
+typedef c_dbcsr_acc_target_t target_t;
+
+/* Creates no context. */
+static status_t describe_device(int index, const shape_t* shape, device_t* described) {
   REQUIRE_POINTER(shape);
   TRY(shape_check(shape));
   REQUIRE(shape->m && shape->n && shape->k, "empty blocks need no kernel");
@@ -17,18 +23,72 @@ static status_t compiling_device(int index, const shape_t* shape, device_t* desc
   if (described->is_host)
     return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend has nothing to tune",
                 described->hardware.backend);
-  const hardware_t* hardware = &described->hardware;
-  TRY(hardware_supports(hardware, shape->type));
-  *device = described;
-  return hardware->dialect == DIALECT_OPENCL ? device_active(device) : 0;
+  return hardware_supports(&described->hardware, shape->type);
 }
 
-static status_t recipe_to_tune(const shape_t* shape, recipe_t* recipe) {
-  const batch_t batch = batch_of_shape(shape);
-  *recipe = multiply_recipe(&batch);
-  REQUIRE(!recipe->family->suffix, "blocks this large share one kernel, whose parameters are fixed");
+/* ---- Targets ---- */
+
+static bool lies_within(int offset, int rows, int columns, size_t elements) {
+  enum { LARGEST_ELEMENT = 16 };
+  return offset >= 1 && (size_t)offset - 1 + (size_t)rows * columns <= elements &&
+         elements <= SIZE_MAX / LARGEST_ELEMENT;
+}
+
+static status_t check_entries(const c_dbcsr_acc_stack_t* stack) {
+  REQUIRE(stack->entries && stack->size >= 1 && stack->size <= DBCSR_ACC_MAX_STACK_SIZE,
+          "the stack needs 1 to %d entries", DBCSR_ACC_MAX_STACK_SIZE);
+  const shape_t* shape = &stack->shape;
+  for (int i = 0; i < stack->size; i++) {
+    const entry_t* entry = (const entry_t*)stack->entries + i;
+    const dims_t dims =
+        stack->def_mnk ? (dims_t){shape->m, shape->n, shape->k} : (dims_t){entry->m, entry->n, entry->k};
+    TRY(dims_check(dims));
+    REQUIRE(lies_within(entry->a, dims.m, dims.k, stack->a_elements) &&
+                lies_within(entry->b, dims.k, dims.n, stack->b_elements) &&
+                lies_within(entry->c, dims.m, dims.n, stack->c_elements),
+            "entry %d lies outside its operands", i);
+  }
   return 0;
 }
+
+/* A uniform stack lies on the device, where a call looks at its order only if that matters. */
+static entry_order_t order_seen(const batch_t* batch) {
+  return !settings()->reproducible && order_matters(batch) ? order_on_host(batch) : ORDER_UNKNOWN;
+}
+
+static target_t target_for(const batch_t* batch, const shape_t* shape, entry_order_t order,
+                           const hardware_t* hardware) {
+  const recipe_t recipe = multiply_recipe(batch);
+  const table_key_t key = table_key_for(&recipe, multiply_stack_kind(batch, order, hardware));
+  target_t target = {
+      .m = key.shape.m, .n = key.shape.n, .k = key.shape.k, .shape = *shape, .def_mnk = !batch->mixed};
+  snprintf(target.kernel, sizeof target.kernel, "%s", table_kernel_names[key.kernel]);
+  snprintf(target.stack, sizeof target.stack, "%s", table_stack_names[key.stack]);
+  return target;
+}
+
+static status_t target_of(int index, const c_dbcsr_acc_stack_t* stack, target_t* target) {
+  REQUIRE_POINTER(stack);
+  REQUIRE_POINTER(target);
+  device_t described;
+  TRY(describe_device(index, &stack->shape, &described));
+  TRY(check_entries(stack));
+  const batch_t batch = batch_of_stack(stack);
+  *target = target_for(&batch, &stack->shape, order_seen(&batch), &described.hardware);
+  return 0;
+}
+
+int c_dbcsr_acc_target_of(int device, const c_dbcsr_acc_stack_t* stack, c_dbcsr_acc_target_t* target) {
+  return REPORT(target_of(device, stack, target));
+}
+
+static recipe_t recipe_of(const target_t* target) {
+  batch_t batch = batch_of_shape(&target->shape);
+  batch.mixed = !target->def_mnk;
+  return multiply_recipe(&batch);
+}
+
+/* ---- Candidates ---- */
 
 typedef struct {
   const family_t* family;
@@ -41,67 +101,90 @@ static void list_candidate(void* context, params_t params) {
   listing->visit(listing->context, params_format(listing->family, params).text);
 }
 
-static status_t tune_list(int index, const shape_t* shape, int stack_size, c_dbcsr_acc_params_visitor_t visit,
-                          void* context) {
-  device_t described, *device = NULL;
+static status_t target_list(int index, const target_t* target, c_dbcsr_acc_params_visitor_t visit,
+                            void* context) {
+  REQUIRE_POINTER(target);
   REQUIRE_POINTER(visit);
-  TRY(compiling_device(index, shape, &described, &device));
-  const hardware_t* hardware = &device->hardware;
-  recipe_t recipe;
-  TRY(recipe_to_tune(shape, &recipe));
+  device_t described;
+  TRY(describe_device(index, &target->shape, &described));
+  const int stack = table_name_index(table_stack_names, TABLE_STACKS, target->stack);
+  REQUIRE(stack >= 0, "the target's stack is '%.16s', which c_dbcsr_acc_target_of never gives",
+          target->stack);
+  const hardware_t* hardware = &described.hardware;
+  const recipe_t recipe = recipe_of(target);
+  listing_t listing = {recipe.family, visit, context};
+  list_candidate(&listing, recipe.family->choose_params(&recipe, hardware, (stack_kind_t)stack));
+  list_candidate(&listing, plan_make(&recipe, (stack_kind_t)stack, hardware).recipe.params);
+  recipe.family->list_candidates(&recipe, hardware, list_candidate, &listing);
+  return 0;
+}
+
+int c_dbcsr_acc_target_list(int device, const c_dbcsr_acc_target_t* target,
+                            c_dbcsr_acc_params_visitor_t visit, void* context) {
+  return REPORT(target_list(device, target, visit, context));
+}
+
+static status_t target_compile(int index, const target_t* target, const char* params) {
+  REQUIRE_POINTER(target);
+  device_t described;
+  TRY(describe_device(index, &target->shape, &described));
+  recipe_t recipe = recipe_of(target);
+  TRY(recipe_parse(params, &described.hardware, &recipe));
+  /* Only OpenCL needs a context to compile, and a context for each compiling process would fill a GPU. */
+  device_t* device = &described;
+  if (described.hardware.dialect == DIALECT_OPENCL) TRY(device_active(&device));
+  return kernel_compile(device, &recipe);
+}
+
+int c_dbcsr_acc_target_compile(int device, const c_dbcsr_acc_target_t* target, const char* params) {
+  return REPORT(target_compile(device, target, params));
+}
+
+/* The target of a row that names neither kernel nor stack. */
+static status_t plain_target(int index, const shape_t* shape, int stack_size, target_t* target) {
+  device_t described;
+  TRY(describe_device(index, shape, &described));
   batch_t batch = batch_of_shape(shape);
   batch.size = stack_size;
-  const stack_kind_t kind = multiply_stack_kind(&batch, ORDER_UNKNOWN, hardware);
-  REQUIRE(kind != SHORT_STACK,
-          "a stack of %d entries is short on this device, and tables serve only long ones", stack_size);
-  listing_t listing = {recipe.family, visit, context};
-  list_candidate(&listing, recipe.family->choose_params(&recipe, hardware, kind));
-  list_candidate(&listing, plan_make(&recipe, kind, hardware).recipe.params);
-  recipe.family->list_candidates(&recipe, hardware, list_candidate, &listing);
+  *target = target_for(&batch, shape, ORDER_UNKNOWN, &described.hardware);
+  REQUIRE(target->m, "blocks this large share one kernel: use c_dbcsr_acc_target_of");
+  REQUIRE(!strcmp(target->stack, table_stack_names[LONG_STACK]),
+          "a stack of %d entries is short on this device: use c_dbcsr_acc_target_of", stack_size);
   return 0;
 }
 
 int c_dbcsr_acc_tune_list(int device, const c_dbcsr_acc_shape_t* shape, int stack_size,
                           c_dbcsr_acc_params_visitor_t visit, void* context) {
-  return REPORT(tune_list(device, shape, stack_size, visit, context));
-}
-
-static status_t tune_compile(int index, const shape_t* shape, const char* params) {
-  device_t described, *device = NULL;
-  TRY(compiling_device(index, shape, &described, &device));
-  recipe_t recipe;
-  TRY(recipe_to_tune(shape, &recipe));
-  TRY(recipe_parse(params, &device->hardware, &recipe));
-  return kernel_compile(device, &recipe);
+  target_t target;
+  const status_t status = plain_target(device, shape, stack_size, &target);
+  return REPORT(status ? status : target_list(device, &target, visit, context));
 }
 
 int c_dbcsr_acc_tune_compile(int device, const c_dbcsr_acc_shape_t* shape, const char* params) {
-  return REPORT(tune_compile(device, shape, params));
+  target_t target;
+  const status_t status = plain_target(device, shape, DBCSR_ACC_MAX_STACK_SIZE, &target);
+  return REPORT(status ? status : target_compile(device, &target, params));
 }
 
-static bool lies_within(int offset, int rows, int columns, size_t elements) {
-  return offset >= 1 && (size_t)offset - 1 + (size_t)rows * columns <= elements && elements <= SIZE_MAX / 16;
+/* ---- Timing ---- */
+
+/* A call would go without regrouping until that kernel is built, and so be timed in two ways. */
+static status_t await_regrouping(device_t* device, const batch_t* batch) {
+  if (order_seen(batch) != ORDER_SCATTERED) return 0;
+  const recipe_t wanted = regroup_recipe(false);
+  const kernel_t* kernel = NULL;
+  return choice_require(device, &wanted, &kernel);
 }
 
 static status_t open_timer(int index, const c_dbcsr_acc_stack_t* stack, stack_timer_t** timer) {
-  REQUIRE_POINTER(stack);
   REQUIRE_POINTER(timer);
-  const shape_t* shape = &stack->shape;
-  device_t described, *device = NULL;
-  TRY(compiling_device(index, shape, &described, &device));
-  REQUIRE(stack->def_mnk, "a mixed stack has no kernel of its own to tune");
-  REQUIRE(stack->entries && stack->size >= 1 && stack->size <= DBCSR_ACC_MAX_STACK_SIZE,
-          "the stack needs 1 to %d entries", DBCSR_ACC_MAX_STACK_SIZE);
-  for (int i = 0; i < stack->size; i++) {
-    const entry_t* entry = (const entry_t*)stack->entries + i;
-    REQUIRE(lies_within(entry->a, shape->m, shape->k, stack->a_elements) &&
-                lies_within(entry->b, shape->k, shape->n, stack->b_elements) &&
-                lies_within(entry->c, shape->m, shape->n, stack->c_elements),
-            "entry %d lies outside its operands", i);
-  }
+  target_t target;
+  TRY(target_of(index, stack, &target));
+  device_t* device = NULL;
   TRY(device_active(&device));
-  recipe_t recipe;
-  TRY(recipe_to_tune(shape, &recipe));
+  const batch_t batch = batch_of_stack(stack);
+  TRY(await_regrouping(device, &batch));
+  const recipe_t recipe = recipe_of(&target);
   return timer_open(device, stack, &recipe, multiply_by, timer);
 }
 

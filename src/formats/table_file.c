@@ -6,24 +6,25 @@
 #include <string.h>
 #include <strings.h>
 
-enum { VERSION = 1, MOST_COMPLAINTS = 10 };
+enum { NEWEST_VERSION = 2, MOST_COMPLAINTS = 10 };
 
-/* The columns that a table must have, and those that only inform. Parameters are numbered after them. */
+/* The columns that a table must have, and those that it may. Parameters are numbered after them. */
+enum { DEVICE, ARCH, BACKEND, TYPE, M, N, K, NREQUIRED };
 enum {
-  DEVICE,
-  ARCH,
-  BACKEND,
-  TYPE,
-  M,
-  N,
-  K,
-  NREQUIRED,
-  NFIXED = NREQUIRED + 3,
+  KERNEL = NREQUIRED,
+  STACK,
+  ENTRIES,
+  GFLOPS,
+  HEURISTIC_GFLOPS,
+  NFIXED,
   NCOLUMNS = NFIXED + TABLE_PARAMS
 };
-static const char* const fixed_columns[NFIXED] = {"device", "arch", "backend", "type",   "m",
-                                                  "n",      "k",    "entries", "gflops", "heuristic_gflops"};
+static const char* const fixed_columns[NFIXED] = {"device", "arch",    "backend", "type",
+                                                  "m",      "n",       "k",       "kernel",
+                                                  "stack",  "entries", "gflops",  "heuristic_gflops"};
 
+const char* const table_kernel_names[TABLE_KERNELS] = {"shaped", "large", "mixed"};
+const char* const table_stack_names[TABLE_STACKS] = {"long", "short", "short_runs"};
 const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
                                                      "batch", "ahead",   "teams",  "groups", "spread",
                                                      "clamp", "evict_b", "update"};
@@ -40,12 +41,15 @@ typedef struct {
   char header[TEXT_MAX_LINE + 1];
 } reader_t;
 
-static int column_index(const char* name) {
-  for (int i = 0; i < NFIXED; i++)
-    if (!strcasecmp(name, fixed_columns[i])) return i;
-  for (int i = 0; i < TABLE_PARAMS; i++)
-    if (!strcasecmp(name, table_param_names[i])) return NFIXED + i;
+int table_name_index(const char* const* names, int count, const char* name) {
+  for (int i = 0; i < count; i++)
+    if (!strcasecmp(name, names[i])) return i;
   return -1;
+}
+
+static int column_index(const char* name) {
+  const int param = table_name_index(table_param_names, TABLE_PARAMS, name);
+  return param >= 0 ? NFIXED + param : table_name_index(fixed_columns, NFIXED, name);
 }
 
 static status_t give_up(reader_t* reader, status_t status) {
@@ -53,28 +57,29 @@ static status_t give_up(reader_t* reader, status_t status) {
   return status;
 }
 
-static status_t check_signature(text_t* text) {
-  if (strcasecmp(text->fields[1], "params") != 0)
-    return text_fail(text, "this is a dbcsr_acc '%.40s' file, not a parameter table", text->fields[1]);
-  for (int i = 2; i < text->nfields; i++) {
-    int version = VERSION;
-    if (!strncasecmp(text->fields[i], "version=", strlen("version=")))
-      TRY(text_integer(text, text->fields[i] + strlen("version="), "version", 1, INT_MAX, &version));
-    if (version != VERSION)
-      return text_fail(text, "the table has format version %d, but this library reads only %d: update it",
-                       version, VERSION);
+static status_t check_signature(const text_t* words, const char* kind) {
+  if (strcmp(kind, "params") != 0)
+    return text_fail(words, "this is a dbcsr_acc '%s' file, not a parameter table", kind);
+  for (int i = 2; i < words->nfields; i++) {
+    if (strncasecmp(words->fields[i], "version=", strlen("version=")) != 0) continue;
+    int version = 0;
+    TRY(text_integer(words, words->fields[i] + strlen("version="), "version", 1, INT_MAX, &version));
+    if (version > NEWEST_VERSION)
+      return text_fail(words,
+                       "the table has format version %d, but this library reads only up to %d: update it",
+                       version, NEWEST_VERSION);
   }
   return 0;
 }
 
 static status_t read_comment(reader_t* reader) {
-  text_t words = {.name = reader->text->name, .line_number = reader->text->line_number};
-  snprintf(words.buffer, sizeof words.buffer, "%s", strchr(reader->text->line, '#') + 1);
-  words.line = words.buffer;
-  text_split_words(&words); /* prose may have too many, and the first two tell */
-  if (words.nfields < 2 || strcasecmp(words.fields[0], "dbcsr_acc") != 0)
-    return reader->visit(reader->context, reader->text, NULL);
-  return check_signature(&words) ? give_up(reader, DBCSR_ACC_ERROR_FILE) : 0;
+  text_t words;
+  const char* kind = text_signature(reader->text, &words);
+  if (kind && check_signature(&words, kind)) return give_up(reader, DBCSR_ACC_ERROR_FILE);
+  /* A writer adds the bare signature itself. Anything more is the user's, and must be kept. */
+  const bool is_bare =
+      kind && words.nfields == 3 && !strncasecmp(words.fields[2], "version=", strlen("version="));
+  return is_bare ? 0 : reader->visit(reader->context, reader->text, NULL);
 }
 
 static status_t read_header(reader_t* reader) {
@@ -110,6 +115,32 @@ static status_t check_backend(const text_t* text, const char* name) {
   return text_fail(text, "backend is '%.40s': use cuda, hip or opencl", name);
 }
 
+static status_t read_choice(const reader_t* reader, int column, const char* const names[3], int* index) {
+  _Static_assert(TABLE_KERNELS == 3 && TABLE_STACKS == 3, "the message names three");
+  const char* name = cell(reader, column);
+  *index = *name ? table_name_index(names, 3, name) : 0;
+  if (*index >= 0) return 0;
+  return text_fail(reader->text, "%s is '%.40s': use %s, %s or %s", fixed_columns[column], name, names[0],
+                   names[1], names[2]);
+}
+
+static status_t read_key(const reader_t* reader, table_key_t* key) {
+  const text_t* text = reader->text;
+  if (type_parse(cell(reader, TYPE), &key->shape.type)) return text_fail(text, "%s", failure_cause());
+  TRY(read_choice(reader, KERNEL, table_kernel_names, &key->kernel));
+  TRY(read_choice(reader, STACK, table_stack_names, &key->stack));
+  int* const sizes[] = {&key->shape.m, &key->shape.n, &key->shape.k};
+  for (int i = 0; i < COUNT_OF(sizes); i++) {
+    const char* size = cell(reader, M + i);
+    if (key->kernel == 0)
+      TRY(text_integer(text, size, fixed_columns[M + i], 1, DBCSR_ACC_MAX_DIM, sizes[i]));
+    else if (*size)
+      return text_fail(text, "the %s kernel takes any shape: leave m, n and k empty",
+                       table_kernel_names[key->kernel]);
+  }
+  return 0;
+}
+
 /* Whether the values are legal depends on the device, so that is left to the row's user. */
 static status_t read_row(const reader_t* reader) {
   const text_t* text = reader->text;
@@ -119,10 +150,7 @@ static status_t read_row(const reader_t* reader) {
                      .columns = reader->names};
   if (!*row.device && !*row.arch) return text_fail(text, "the row has neither a device nor an arch");
   TRY(check_backend(text, row.backend));
-  if (type_parse(cell(reader, TYPE), &row.shape.type)) return text_fail(text, "%s", failure_cause());
-  int* const sizes[] = {&row.shape.m, &row.shape.n, &row.shape.k};
-  for (int i = 0; i < COUNT_OF(sizes); i++)
-    TRY(text_integer(text, cell(reader, M + i), fixed_columns[M + i], 1, DBCSR_ACC_MAX_DIM, sizes[i]));
+  TRY(read_key(reader, &row.key));
   for (int i = 0; i < TABLE_PARAMS; i++) {
     const char* value = cell(reader, NFIXED + i);
     row.params.given[i] = *value;
@@ -142,7 +170,7 @@ static bool is_header(const text_t* text) {
     nknown += column_index(words.fields[i]) >= 0;
     nnumbers += !words.fields[i][strspn(words.fields[i], "0123456789")];
   }
-  return nknown >= 4 && nnumbers < 3; /* a row has m, n and k */
+  return nknown >= 4 && nnumbers < 3; /* a row has sizes or parameters */
 }
 
 static status_t read_line(reader_t* reader) {

@@ -13,10 +13,25 @@ typedef struct {
   int values[TABLE_PARAMS];
 } table_params_t;
 
+/* The values of the columns `kernel` and `stack`. An empty cell stands for the first, and only the first
+ * kernel has rows for single shapes. */
+enum { TABLE_KERNELS = 3, TABLE_STACKS = 3 };
+extern const char* const table_kernel_names[TABLE_KERNELS];
+extern const char* const table_stack_names[TABLE_STACKS];
+
+/* The work that a row serves. It has no padding, so that it can be a key. */
+typedef struct {
+  shape_t shape;     /* less max_kernel_dim; the sizes are 0 for a kernel that takes any */
+  int kernel, stack; /* places in the lists above */
+} table_key_t;
+
+/* The place of a name in one of those lists, or -1. Ignores letter case. */
+int table_name_index(const char* const* names, int count, const char* name);
+
 /* Its strings last until the visitor returns. */
 typedef struct {
   const char *device, *arch, *backend;
-  shape_t shape; /* less max_kernel_dim */
+  table_key_t key;
   table_params_t params;
   const char* const* columns; /* the name of each of the text's fields */
 } table_row_t;

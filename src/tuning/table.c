@@ -17,7 +17,7 @@
 extern const char* const shipped_tables[][2];
 
 typedef struct row {
-  struct row* next; /* of the same shape, as read */
+  struct row* next; /* of the same key, as read */
   int source;       /* which file or folder of the search path; the lower wins */
   table_params_t params;
   const char *device, *arch, *backend;
@@ -25,17 +25,17 @@ typedef struct row {
 } row_t;
 
 typedef struct {
-  shape_t shape;
+  table_key_t key;
   row_t *first, *last;
-} shape_rows_t;
+} rows_t;
 
-static registry_t shapes = {.key_size = sizeof(shape_t), .record_size = sizeof(shape_rows_t)};
+static registry_t all_rows = {.key_size = sizeof(table_key_t), .record_size = sizeof(rows_t)};
 
 static status_t keep_row(void* source, const text_t* text, const table_row_t* read) {
   if (!read) return 0;
   const size_t size = sizeof(row_t) + strlen(text->name) + sizeof ":9223372036854775807" +
                       strlen(read->device) + strlen(read->arch) + strlen(read->backend) + 3;
-  shape_rows_t* rows = registry_add(&shapes, &(shape_rows_t){.shape = read->shape});
+  rows_t* rows = registry_add(&all_rows, &(rows_t){.key = read->key});
   row_t* row = rows ? malloc(size) : NULL;
   if (!row) return fail_host_memory(size);
   *row = (row_t){.source = *(int*)source, .params = read->params};
@@ -154,21 +154,40 @@ static void write_origin(plan_t* plan, const row_t* row, const hardware_t* hardw
              *row->device ? row->device : row->arch);
 }
 
+table_key_t table_key_for(const recipe_t* recipe, stack_kind_t kind) {
+  _Static_assert(LONG_STACK == 0 && SHORT_STACK == 1 && SHORT_RUNS == 2, "as in table_stack_names");
+  const bool takes_any_shape = recipe->family->suffix;
+  const dims_t dims = takes_any_shape ? (dims_t){0} : recipe->dims;
+  return (table_key_t){.shape = {recipe->type, dims.m, dims.n, dims.k, 0},
+                       .kernel =
+                           table_name_index(table_kernel_names, TABLE_KERNELS, recipe->family->table_name),
+                       .stack = (int)kind};
+}
+
+/* An earlier file or folder wins, and within one a row of this very device. */
+static bool outranks(const row_t* row, const row_t* other, const hardware_t* hardware) {
+  if (!other || row->source != other->source) return !other || row->source < other->source;
+  return is_own(row, hardware) && !is_own(other, hardware);
+}
+
+/* Gives `best` unless a row for this kind of stack outranks it. */
+static const row_t* best_row(const recipe_t* recipe, stack_kind_t kind, const hardware_t* hardware,
+                             const row_t* best) {
+  const table_key_t key = table_key_for(recipe, kind);
+  const rows_t* rows = registry_find(&all_rows, &key);
+  for (const row_t* row = rows ? rows->first : NULL; row; row = row->next)
+    if (applies(row, hardware) && outranks(row, best, hardware) && is_legal(row, *recipe, hardware))
+      best = row;
+  return best;
+}
+
 void table_apply(plan_t* plan, stack_kind_t kind, const hardware_t* hardware) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  /* Rows are for long stacks of one shape. */
-  if (kind == SHORT_STACK || plan->recipe.family->suffix) return;
   pthread_once(&once, load_all);
-  const recipe_t* recipe = &plan->recipe;
-  const shape_rows_t* rows =
-      registry_find(&shapes, &(shape_t){recipe->type, recipe->dims.m, recipe->dims.n, recipe->dims.k, 0});
-  const row_t* best = NULL;
-  for (const row_t* row = rows ? rows->first : NULL; row; row = row->next) {
-    if (best && (is_own(best, hardware) || row->source > best->source)) break;
-    if (applies(row, hardware) && (!best || is_own(row, hardware)) && is_legal(row, *recipe, hardware))
-      best = row;
-  }
+  const row_t* best = best_row(&plan->recipe, kind, hardware, NULL);
+  /* A stack with short runs is a long one too. */
+  if (kind == SHORT_RUNS) best = best_row(&plan->recipe, LONG_STACK, hardware, best);
   if (!best) return;
-  plan->recipe.params = table_params_for(recipe->family, &best->params);
+  plan->recipe.params = table_params_for(plan->recipe.family, &best->params);
   write_origin(plan, best, hardware);
 }

@@ -10,6 +10,8 @@ typedef struct {
   char origin[320]; /* of the parameters: "heuristic", or a table's file and line, and any lender */
 } plan_t;
 
+/* What the row for a recipe of a tuned family says. */
+table_key_t table_key_for(const recipe_t* recipe, stack_kind_t kind);
 /* A row's parameters, with the fallback for each that it lacks. */
 params_t table_params_for(const family_t* family, const table_params_t* cells);
 /* Gives the plan the parameters and origin of the best row that is legal for its recipe, if there is one. */

@@ -24,6 +24,7 @@ struct c_dbcsr_acc_timer_t {
   stream_t* stream;
   event_t *start, *stop;
   void* pattern; /* pinned random numbers */
+  int* mixed_entries;
   void* buffers[NBUFFERS];
 };
 
@@ -34,6 +35,9 @@ static status_t upload(const stack_timer_t* timer, const void* source, void* tar
 static status_t upload_stack(stack_timer_t* timer, const c_dbcsr_acc_stack_t* stack) {
   const size_t size = (size_t)stack->size * 3 * sizeof(int);
   TRY(memory_allocate(timer->device, DEVICE_MEMORY, size, &timer->buffers[STACK]));
+  timer->batch = batch_of_shape(&stack->shape);
+  timer->batch.size = stack->size;
+  timer->batch.device_entries = timer->buffers[STACK];
   int* offsets = malloc(size);
   if (!offsets) return fail_host_memory(size);
   for (size_t i = 0; i < (size_t)stack->size; i++)
@@ -44,12 +48,26 @@ static status_t upload_stack(stack_timer_t* timer, const c_dbcsr_acc_stack_t* st
   return queued ? queued : finished;
 }
 
+/* As from DBCSR, the entries of a mixed stack come from the host in each call. */
+static status_t keep_entries(stack_timer_t* timer, const c_dbcsr_acc_stack_t* stack) {
+  const size_t size = stack->size * sizeof(entry_t);
+  timer->mixed_entries = malloc(size);
+  if (!timer->mixed_entries) return fail_host_memory(size);
+  timer->batch = batch_of_stack(stack);
+  timer->batch.host_entries = memcpy(timer->mixed_entries, stack->entries, size);
+  return 0;
+}
+
 /* Zeros would draw less power than real data, and so run at a higher clock. */
 static status_t make_pattern(stack_timer_t* timer, type_t type) {
   TRY(memory_allocate(timer->device, PINNED_MEMORY, PATTERN_BYTES, &timer->pattern));
+  const size_t scalars = PATTERN_BYTES / (type_size(type) / type_parts(type));
+  const uint32_t multiplier = 1664525, increment = 1013904223; /* of a common congruential generator */
   uint32_t random = 0;
-  for (size_t i = 0; i < PATTERN_BYTES / (type_is_double(type) ? sizeof(double) : sizeof(float)); i++)
-    scalar_write(type, timer->pattern, i, (random = random * 1664525 + 1013904223) * (1 / 2147483659.0) - 1);
+  for (size_t i = 0; i < scalars; i++) {
+    random = random * multiplier + increment;
+    scalar_write(type, timer->pattern, i, 2.0 * random / UINT32_MAX - 1);
+  }
   return 0;
 }
 
@@ -69,10 +87,7 @@ static status_t fill(stack_timer_t* timer, const c_dbcsr_acc_stack_t* stack) {
   const size_t elements[] = {[A] = stack->a_elements, [B] = stack->b_elements, [C] = stack->c_elements};
   for (int i = A; i <= C; i++) TRY(make_operand(timer, i, elements[i] * type_size(stack->shape.type)));
   TRY(make_operand(timer, SPARE, PATTERN_BYTES));
-  TRY(upload_stack(timer, stack));
-  timer->batch = batch_of_shape(&stack->shape);
-  timer->batch.size = stack->size;
-  timer->batch.device_entries = timer->buffers[STACK];
+  TRY(stack->def_mnk ? upload_stack(timer, stack) : keep_entries(timer, stack));
   timer->batch.a = timer->buffers[A];
   timer->batch.b = timer->buffers[B];
   timer->batch.c = timer->buffers[C];
@@ -105,6 +120,7 @@ void timer_close(stack_timer_t* timer) {
   if (timer->pattern) memory_deallocate(PINNED_MEMORY, timer->pattern);
   for (int i = 0; i < NBUFFERS; i++)
     if (timer->buffers[i]) memory_deallocate(DEVICE_MEMORY, timer->buffers[i]);
+  free(timer->mixed_entries);
   free(timer);
 }
 

@@ -60,11 +60,44 @@ static void refuses_what_it_cannot_tune(void) {
   c_dbcsr_acc_timer_t* timer = NULL;
   c_dbcsr_acc_stack_t mixed = stack, cramped = stack;
   mixed.def_mnk = 0;
+  mixed.entries = (int[]){5, 5, 5, 1, 1, 1, 0, 5, 6, 5, 1, 1, 1, 0};
   cramped.a_elements--;
-  CHECK_REFUSED(c_dbcsr_acc_timer_open(0, &mixed, &timer), "mixed");
+  CHECK_REFUSED(c_dbcsr_acc_timer_open(0, &mixed, &timer), "entry 1 lies outside");
   CHECK_REFUSED(c_dbcsr_acc_timer_open(0, &cramped, &timer), "entry 1 lies outside");
   CHECK(!timer);
   CHECK_OK(c_dbcsr_acc_finalize());
 }
 
-TEST_MAIN(CASE(lists_compiles_and_times), CASE(refuses_what_it_cannot_tune))
+static void expect_target(const c_dbcsr_acc_stack_t* of, const char* kernel, const char* kind, int m) {
+  c_dbcsr_acc_target_t target;
+  listing_t listing = {0};
+  CHECK_OK(c_dbcsr_acc_target_of(0, of, &target));
+  CHECK_THAT(!strcmp(target.kernel, kernel) && !strcmp(target.stack, kind) && target.m == m, "got %s %s %d",
+             target.kernel, target.stack, target.m);
+  CHECK_OK(c_dbcsr_acc_target_list(0, &target, note, &listing));
+  CHECK(listing.count > 3);
+}
+
+static void expect_generated(int side, int size, int run, const char* kernel, const char* kind, int m) {
+  const c_dbcsr_acc_synthetic_t synthetic = {
+      {dbcsr_type_real_4, side, side, side, 80}, size, DBCSR_ACC_PATTERN_PRODUCT, .run = run};
+  c_dbcsr_acc_stack_t generated;
+  CHECK_OK(c_dbcsr_acc_stack_generate(&synthetic, &generated));
+  expect_target(&generated, kernel, kind, m);
+  c_dbcsr_acc_stack_free(&generated);
+}
+
+static void tells_which_row_serves_a_stack(void) {
+  require_backend();
+  c_dbcsr_acc_stack_t mixed = stack;
+  mixed.def_mnk = 0;
+  expect_target(&stack, "shaped", "short", 5);
+  expect_target(&mixed, "mixed", "long", 0);
+  expect_generated(32, 30000, 32, "shaped", "long", 32);
+  expect_generated(32, 30000, 2, "shaped", "short_runs", 32);
+  expect_generated(300, 10, 0, "large", "short", 0);
+  CHECK_OK(c_dbcsr_acc_finalize());
+}
+
+TEST_MAIN(CASE(lists_compiles_and_times), CASE(tells_which_row_serves_a_stack),
+          CASE(refuses_what_it_cannot_tune))

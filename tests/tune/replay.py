@@ -27,7 +27,7 @@ def main(log):
     for record in map(json.loads, Path(log).read_text().splitlines()):
         if "seconds" in record:
             sweep, point = (
-                "{type} {m}x{n}x{k} {stacks} {setup}".format(**record),
+                "{type} {m}x{n}x{k} {stack} {stacks} {setup}".format(**record),
                 tuple(record["params"].values()),
             )
             sweeps[sweep][point] = record["seconds"]
@@ -37,7 +37,7 @@ def main(log):
     for sweep, start in starts.items():
         seconds = sweeps[sweep]
         losses = [replay(seconds, start, trials) / min(seconds.values()) - 1 for trials in (1, *TRIALS)]
-        print(f"{' '.join(sweep.split()[:2]):<33}{len(seconds):10}", *(f"{loss:7.1%}" for loss in losses))
+        print(f"{' '.join(sweep.split()[:3]):<33}{len(seconds):10}", *(f"{loss:7.1%}" for loss in losses))
 
 
 if __name__ == "__main__":

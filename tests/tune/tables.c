@@ -1,5 +1,7 @@
 /* Reading parameter tables, and choosing among their rows, for a Hopper GPU that need not be there. */
 #include "formats/table_file.h"
+#include "ops/mixed/mixed.h"
+#include "ops/ops.h"
 #include "ops/shaped/layout.h"
 #include "ops/shaped/shaped.h"
 #include "tuning/plan.h"
@@ -154,6 +156,51 @@ static void short_stacks_keep_the_heuristic(void) {
   expect_plan(11, "t.csv:2");
 }
 
+static void expect_origin(recipe_t recipe, stack_kind_t kind, const char* origin) {
+  const plan_t plan = plan_make(&recipe, kind, &hopper);
+  CHECK_THAT(!strcmp(plan.origin, origin), "got %s, not %s", plan.origin, origin);
+}
+
+static void rows_name_their_kernel_and_stack(void) {
+  enter_folder("t.csv:u.csv");
+  expect_silence();
+  const shape_t shapes[] = {shape_of(11), shape_of(12), {dbcsr_type_real_8, 500, 400, 300, 80}};
+  const recipe_t both = recipe_of(&shapes[0]), long_only = recipe_of(&shapes[1]),
+                 large = recipe_of(&shapes[2]);
+  const char* shaped_rows = printed("%s,Kernel,Stack\n%s\n%s,,SHORT_RUNS\n%s,shaped,short\n%s,,long\n",
+                                    header(), row(OURS, 11), row(OURS, 11), row(OURS, 11), row(OURS, 12));
+  const char* shared_rows =
+      KEYS ",kernel,steps,tile_m,tile_n,teams\n" OURS ",,,mixed\n" OURS ",,,large,1,2,2,4\n";
+  const char* text = printed("# dbcsr_acc params version=2\n%s%s", shaped_rows, shared_rows);
+  CHECK_OK(file_publish(AT_FDCWD, "t.csv", text, strlen(text)));
+  text = printed("%s,stack\n%s,short_runs\n", header(), row(OURS, 12));
+  CHECK_OK(file_publish(AT_FDCWD, "u.csv", text, strlen(text)));
+  expect_origin(both, LONG_STACK, "t.csv:3");
+  expect_origin(both, SHORT_RUNS, "t.csv:4");
+  expect_origin(both, SHORT_STACK, "t.csv:5");
+  expect_origin(long_only, SHORT_RUNS, "t.csv:6");
+  expect_origin(long_only, SHORT_STACK, "heuristic");
+  expect_origin(mixed_recipe(dbcsr_type_real_8, false), LONG_STACK, "t.csv:8");
+  expect_origin(mixed_recipe(dbcsr_type_real_4, false), LONG_STACK, "heuristic");
+  expect_origin(large, LONG_STACK, "t.csv:9");
+}
+
+static void tables_can_name_all_that_is_tuned(void) {
+  for (const family_t* const* family = families; *family; family++) {
+    if (!(*family)->table_name) continue;
+    CHECK(table_name_index(table_kernel_names, TABLE_KERNELS, (*family)->table_name) >= 0);
+    for (int i = 0; i < (*family)->nparams; i++)
+      CHECK_THAT(table_name_index(table_param_names, TABLE_PARAMS, (*family)->params[i].name) >= 0,
+                 "no column for %s", (*family)->params[i].name);
+  }
+}
+
+static void no_break_spaces_in_a_name_are_blanks(void) {
+  enter_folder("t.csv");
+  write_table("t.csv", row("Test\302\240GPU,,cuda,double,", 11));
+  expect_plan(11, "t.csv:2");
+}
+
 static void off_ends_the_search_path(void) {
   enter_folder("t.csv: OFF :site");
   expect_silence();
@@ -186,11 +233,16 @@ static void faults_cost_a_message_and_the_row(void) {
 
 static status_t check_shipped_row(void* nrows, const text_t* text, const table_row_t* shipped) {
   if (!shipped) return 0;
-  shape_t shape = shipped->shape;
+  const table_key_t* key = &shipped->key;
+  enum { LARGE_SIDE = 500 };
+  shape_t shape =
+      key->shape.m ? key->shape : (shape_t){key->shape.type, LARGE_SIDE, LARGE_SIDE, LARGE_SIDE, 0};
   shape.max_kernel_dim = 80;
-  const plan_t plan = plan_for(&shape, false);
+  const bool is_mixed = !strcmp(table_kernel_names[key->kernel], "mixed");
+  const recipe_t recipe = is_mixed ? mixed_recipe(shape.type, false) : recipe_of(&shape);
+  const plan_t plan = plan_make(&recipe, (stack_kind_t)key->stack, &hopper);
   CHECK_CONTAINS(plan.origin, printed("shipped hopper.csv:%ld, borrowed", text->line_number));
-  CHECK(same(plan.recipe.params, table_params_for(&shaped_family, &shipped->params)));
+  CHECK(same(plan.recipe.params, table_params_for(recipe.family, &shipped->params)));
   ++*(int*)nrows;
   return 0;
 }
@@ -221,9 +273,9 @@ static status_t keep_last(void* context, const text_t* text, const table_row_t* 
   reading_t* reading = context;
   if (!read) return 0;
   for (int i = 0; i < text->nfields; i++) CHECK(strlen(read->columns[i]) <= TEXT_MAX_LINE);
-  CHECK_OK(shape_check(&read->shape));
+  CHECK_OK(shape_check(&read->key.shape));
   reading->nrows++;
-  reading->shape = read->shape;
+  reading->shape = read->key.shape;
   reading->params = table_params_for(&shaped_family, &read->params);
   snprintf(reading->device, sizeof reading->device, "%s", read->device);
   return 0;
@@ -250,6 +302,7 @@ static void reads_what_spreadsheets_save(void) {
       "\"# dbcsr_acc params version=1\",,\n\"k\",\"n\",\"m\",\"type\",\"backend\",\"arch\",\"device\",,\n"
       "\"4\",\"13\",\"5\",\"cfloat\",\"cuda\",\"\",\"A b\",,",
       "\tdevice\tarch\tbackend\ttype\tm\tn\tk\r7\tA b\t\thip\tcfloat\t 5\t13 \t4\r",
+      "# dbcsr_acc tuned on node 17\n# dbcsr_acc params for our cluster\n" KEYS "\nA b,,hip,cfloat,5,13,4\n",
       KEYS "\n# dbcsr_acc params version=1\ndevice;backend;arch;type;m;n;k\nA b;cuda;sm_90;cfloat;5;13;4\n",
   };
   for (int i = 0; i < COUNT_OF(tables); i++) {
@@ -276,7 +329,7 @@ static void names_the_line_and_the_cause(void) {
     const char *start, *message;
     int nrows; /* whether the good row at the end is still read */
   } tables[] = {
-      {"# dbcsr_acc params version=2\n" KEYS, ":1: the table has format version 2", 0},
+      {"# dbcsr_acc params version=3\n" KEYS, ":1: the table has format version 3", 0},
       {"# dbcsr_acc stack version=1\n" KEYS, ":1: this is a dbcsr_acc 'stack' file", 0},
       {"[\n{\"m\": 4, \"n\": 4, \"k\": 4}", ":1: this is JSON", 0},
       {"DEVICE;TYPEID;M;N;K;S;GFLOPS;BS", ":1: this is a parameter file of DBCSR's", 0},
@@ -284,6 +337,8 @@ static void names_the_line_and_the_cause(void) {
       {KEYS ",M", ":1: two columns are named 'M'", 0},
       {"My table\n" KEYS, ":1: expected the names of the columns, found 'My table'", 1},
       {KEYS ",gflops\n" OURS "5,5,5,1,5", ":2: the row has 9 cells, but there are 8 columns", 1},
+      {KEYS ",stack\n" OURS "5,5,5,tall", ":2: stack is 'tall': use long, short or short_runs", 1},
+      {KEYS ",kernel\n" OURS "5,5,5,mixed", ":2: the mixed kernel takes any shape", 1},
       {KEYS "\n" OURS "5,5", ":2: k is ''", 1},
       {KEYS "\n" OURS "5,0,5", ":2: n is 0, outside 1 to", 1},
       {KEYS "\n" OURS "5.5,5,5", ":2: m is '5.5', not a whole number", 1},
@@ -334,7 +389,9 @@ static void survives_mutations(void) {
 }
 
 TEST_MAIN(FRESH_CASE(follows_the_search_path), FRESH_CASE(passes_over_other_hardware_and_types),
-          FRESH_CASE(short_stacks_keep_the_heuristic), FRESH_CASE(off_ends_the_search_path),
-          FRESH_CASE(faults_cost_a_message_and_the_row), FRESH_CASE(every_shipped_row_is_used),
-          CASE(reads_what_spreadsheets_save), CASE(absent_parameters_get_their_fallback),
-          CASE(names_the_line_and_the_cause), CASE(another_file_gets_few_messages), CASE(survives_mutations))
+          FRESH_CASE(short_stacks_keep_the_heuristic), FRESH_CASE(rows_name_their_kernel_and_stack),
+          CASE(tables_can_name_all_that_is_tuned), FRESH_CASE(no_break_spaces_in_a_name_are_blanks),
+          FRESH_CASE(off_ends_the_search_path), FRESH_CASE(faults_cost_a_message_and_the_row),
+          FRESH_CASE(every_shipped_row_is_used), CASE(reads_what_spreadsheets_save),
+          CASE(absent_parameters_get_their_fallback), CASE(names_the_line_and_the_cause),
+          CASE(another_file_gets_few_messages), CASE(survives_mutations))

@@ -4,12 +4,13 @@ import itertools
 import math
 import random
 import unittest
+from pathlib import Path
 
 from acc_tune import TuneError
-from acc_tune.library import Ranks, Shape
-from acc_tune.search import Search, pick_winner
+from acc_tune.library import Device, Named, Ranks, Shape, Target
+from acc_tune.search import Search, pick_winner, without_losers
 from acc_tune.shards import own_shard
-from acc_tune.workloads import Sample, weigh
+from acc_tune.workloads import by_shape, gather
 from replay import replay
 
 
@@ -58,13 +59,54 @@ class Searching(unittest.TestCase):
         self.assertEqual(winner("row", row=[110] * 15), "heuristic")
         self.assertEqual(pick_winner({"a": [2], "b": [1]}, "failed", "failed"), "b")
 
+    def test_a_loss_on_one_stack_rules_a_candidate_out(self):
+        rounds = {"heuristic": [100] * 15, "row": [70] * 15, "fastest": [60] * 15, "sound": [90] * 15}
+        self.assertEqual(
+            pick_winner(without_losers(rounds, [1, 1.2, 1.1, 1.01]), "heuristic", "row"), "sound"
+        )
+
+
+GPU = Device("GPU", "sm_90", "cuda", True, 132, "")
+
+
+def classify(stack):
+    if stack.shape.m > 1000:
+        raise TuneError("too large")
+    if stack.size < 2000:
+        return Target(stack.shape, "shaped", "short")
+    return Target(stack.shape, "shaped", "short_runs" if stack.run == 2 else "long")
+
+
+def named(m, size=0, flops=0, path=None):
+    return Named(Shape("double", m, 1, 1), 80, False, size, flops, path)
+
 
 class Workloads(unittest.TestCase):
+    def gather(self, *everything):
+        self.notes = []
+        return gather(by_shape(everything).values(), classify, GPU, self.notes.append)
+
     def test_time_goes_where_the_flops_are(self):
         flops = {1: 1e3, 2: 1e12, 3: 3e12, 4: 0}
-        samples = {Shape("double", m, 1, 1): [Sample(None, 1, 80, total, "")] for m, total in flops.items()}
-        weights = [(workload.shape.m, round(workload.weight, 2)) for workload in weigh(samples)]
+        workloads = self.gather(*(named(m, 900, total, Path(__file__)) for m, total in flops.items()))
+        weights = [(workload.target.shape.m, round(workload.weight, 2)) for workload in workloads]
         self.assertEqual(weights, [(3, 2.25), (4, 1), (2, 0.75), (1, 0.1)])
+
+    def test_an_output_gets_every_kind_of_stack_and_its_average_first(self):
+        workloads = self.gather(named(5, size=150, flops=1e9))
+        found = [(each.target.stack, each.samples[0].stack.size, each.weight) for each in workloads]
+        self.assertEqual(found, [("short", 150, 1), ("long", 30000, 0.25), ("short_runs", 30000, 0.25)])
+
+    def test_a_bare_shape_gets_rows_for_long_stacks_and_others_guard_them(self):
+        workload, short_runs = self.gather(named(5), named(5000))
+        self.assertEqual((short_runs.target.stack, short_runs.weight), ("short_runs", 0.25))
+        self.assertEqual([(guard.size, guard.run) for guard in workload.guards], [(4096, 0), (30000, 32)])
+        self.assertEqual(self.notes, ["double 5000x1x1 is left out: too large"])
+
+    def test_the_weightiest_recordings_of_each_kind_are_timed(self):
+        long, short, _ = self.gather(*(named(5, 1000 * i, i, Path(__file__)) for i in range(1, 8)), named(5))
+        self.assertEqual([sample.flops for sample in long.samples + short.samples], [7, 6, 5, 4, 1])
+        self.assertEqual([guard.size for guard in long.guards], [3000, 2000])
 
 
 class Shards(unittest.TestCase):

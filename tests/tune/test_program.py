@@ -60,8 +60,9 @@ class ProgramTest(unittest.TestCase):
 
     def rows(self, path):
         lines = (self.folder / path).read_text().splitlines()
-        self.assertEqual(lines[0], "# dbcsr_acc params version=1")
-        return list(csv.DictReader(line for line in lines if not line.startswith("#")))
+        table = csv.DictReader(line for line in lines if not line.startswith("#"))
+        self.assertEqual(lines[0], f"# dbcsr_acc params version={2 if 'stack' in table.fieldnames else 1}")
+        return list(table)
 
     def events(self, kind, log="trials"):
         lines = (self.folder / log).read_text().splitlines() if (self.folder / log).exists() else []
@@ -139,11 +140,31 @@ class Backend(ProgramTest):
             self.assertIn(label, (self.folder / "p.svg").read_text())
 
     def test_says_what_it_leaves_out(self):
-        (self.folder / "mixed.stack").write_text("5 5 5 0 1\n2 3 4 1 1 1\n")
-        (self.folder / "short.stack").write_text("5 5 5 1 1\n5 5 5 1 1 1\n")
-        output = self.call(TUNE, ".", "9000", status=2)
-        for cause in "mixed.stack is left out", "1 entries is short", "this large", "no shape was tuned":
-            self.assertIn(cause, output)
+        (self.folder / "empty.stack").write_text("5 5 5 1 0\n")
+        output = self.call(TUNE, ".", status=2)
+        self.assertRegex(output, "empty.stack is left out: the stack needs 1 to .*\n.*no shape was tuned")
+
+    def test_the_next_run_uses_the_rows_for_an_output_at_any_length(self):
+        (self.folder / "job.out").write_text(" flops 3 x 2 x 5 6000 0.0%\n average stack size 0.0 0.0 20.0\n")
+        self.call(TUNE, "job.out", "--trials", "2", "--output", "t.csv")
+        rows = self.rows("t.csv")
+        self.assertEqual([row["stack"] for row in rows], ["long", "short"])
+        self.assertEqual(rows[1]["entries"], "20")
+        for size, line in ("30000", 3), ("50", 4):
+            output = self.call(BENCH, "1", size, "3x2x5", DBCSR_ACC_VERBOSE="1", DBCSR_ACC_PARAMS="t.csv")
+            self.assertIn(f"t.csv:{line}\n", output)
+
+    def test_tunes_mixed_stacks_and_large_blocks(self):
+        (self.folder / "mixed.stack").write_text("5 5 5 0 2\n2 3 4 1 1 1\n5 5 5 9 13 7\n")
+        (self.folder / "large.stack").write_text("2 2 9000 1 1\n2 2 9000 1 1 1\n")
+        self.call(TUNE, ".", "--trials", "1", "--output", "t.csv")
+        self.assertEqual(
+            [(row["kernel"], row["m"]) for row in self.rows("t.csv")], [("large", ""), ("mixed", "")]
+        )
+        stacks = "--stack", "large.stack", "--stack", "mixed.stack"
+        output = self.call(BENCH, *stacks, DBCSR_ACC_VERBOSE="1", DBCSR_ACC_PARAMS="t.csv")
+        self.assertIn("t.csv:3\n", output)
+        self.assertIn("t.csv:4\n", output)
 
     def test_leaves_other_files_alone(self):
         broken = FOREIGN.replace("9;9;9", "9;x;9")
@@ -207,6 +228,14 @@ class NoDevice(ProgramTest):
         (self.folder / "b.csv").write_text(FOREIGN.replace("keep me", ""))
         self.assertNotIn("left out", self.merge("a.csv", "a.csv"))
         self.assertIn("b.csv: float 9x9x9 is left out", self.merge("b.csv"))
+
+    def test_keeps_comments_that_begin_with_our_name(self):
+        comments = "# dbcsr_acc tuned on node 17\n# dbcsr_acc params for our cluster\n"
+        (self.folder / "all.csv").write_text(comments + FOREIGN)
+        (self.folder / "a.csv").write_text("device,arch,backend,type,m,n,k,kernel\nA,,cuda,double,,,,mixed\n")
+        self.merge("a.csv")
+        self.assertIn(comments, (self.folder / "all.csv").read_text())
+        self.assertEqual([row["kernel"] for row in self.rows("all.csv")], ["mixed", "shaped"])
 
     def test_keeps_the_tables_of_each_release_whole(self):
         table = RELEASED / "0.1.0/pocl.csv"

@@ -12,20 +12,23 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from . import TuneError, report
 from .journal import Journal
-from .library import TYPES, Device, Library
+from .library import TYPES, Device, Library, Named, Shape
 from .pool import Pool, Worker
-from .shards import own_shard
-from .table import Table, default_path
-from .tuner import Effort, Tuner
+from .shards import Shard, own_shard
+from .table import Table, default_path, target_of
+from .tuner import Effort, Limits, Tuner
 from .worker import serve
-from .workloads import gather
+from .workloads import by_shape, gather
 
 PROGRAM = Path(__file__).parents[1].resolve()
-SECONDS_PER_SHAPE, PATIENCE = 12, 100
+# By default a run takes USUAL_SECONDS, unless that leaves a shape more or less than these.
+USUAL_SECONDS, LEAST_SECONDS_PER_SHAPE, MOST_SECONDS_PER_SHAPE = 40, 3, 12
+PATIENCE = 100  # trials without a gain
 
 
 def positive(text: str) -> float:
@@ -61,7 +64,12 @@ def parse_arguments() -> argparse.Namespace:
         help="of sizes and shapes (default: double)",
     )
     add("--list", action="store_true", help="tune nothing, but print the shapes that would be tuned")
-    add("--budget", type=positive, metavar="SECONDS", help=f"default: at most {SECONDS_PER_SHAPE} per shape")
+    add(
+        "--budget",
+        type=positive,
+        metavar="SECONDS",
+        help=f"default: {USUAL_SECONDS}, but {LEAST_SECONDS_PER_SHAPE} to {MOST_SECONDS_PER_SHAPE} per shape",
+    )
     extent = parser.add_mutually_exclusive_group()
     extent.add_argument("--trials", type=count, metavar="N", help="try this many candidates per shape")
     extent.add_argument("--exhaustive", action="store_true", help="try every candidate")
@@ -95,10 +103,13 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def effort_of(options: argparse.Namespace, nshapes: int) -> Effort:
-    if not (options.budget or options.trials or options.exhaustive):
-        return Effort(SECONDS_PER_SHAPE, math.inf, PATIENCE)
-    return Effort((options.budget or math.inf) / nshapes, options.trials or math.inf, math.inf)
+def limits_of(options: argparse.Namespace, nshapes: int, nrows: int) -> Limits:
+    if options.budget or options.trials or options.exhaustive:
+        effort = Effort((options.budget or math.inf) / nrows, options.trials or math.inf, math.inf)
+    else:
+        seconds = min(max(USUAL_SECONDS, LEAST_SECONDS_PER_SHAPE * nshapes), MOST_SECONDS_PER_SHAPE * nshapes)
+        effort = Effort(seconds / nrows, math.inf, PATIENCE)
+    return Limits(effort, options.timeout, is_strict=bool(options.budget))
 
 
 @contextmanager
@@ -138,19 +149,22 @@ def pools(
             yield [compilers, measurer]
 
 
+def own_shapes(library: Library, options: argparse.Namespace, shard: Shard) -> dict[Shape, list[Named]]:
+    shapes = by_shape(library.read_shapes(options.what, options.type))
+    return dict(list(shapes.items())[shard.number :: shard.total])
+
+
 def tune(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
     start, shard = time.monotonic(), own_shard(options.shard, library.ranks())
     figure = report.new_figure(options.plot) if options.plot else None
-    named = library.read_shapes(options.what, options.type)
-    for each in named:
-        if each.is_mixed and each.path:
-            progress.note(f"{each.path.name} is left out: mixed stacks have no parameters to tune")
-    everything = gather(each for each in named if not each.is_mixed)
-    workloads = everything[shard.number :: shard.total]
-    if not workloads:
+    shapes = own_shapes(library, options, shard)
+    if not shapes:
         progress.note(f"no shape is left for shard {shard.number}/{shard.total}")
         return 0
     index, device = library.device(shard.slot)
+    workloads = gather(shapes.values(), partial(library.classify, index), device, progress.note)
+    if not workloads:
+        raise TuneError("no shape was tuned")
     table = Table(library, options.output or default_path(device))
     log = options.log or Path(f"{table.path}.log")
     if log.resolve() == table.path:
@@ -161,15 +175,15 @@ def tune(library: Library, options: argparse.Namespace, progress: report.Progres
     progress.note(f"tuning on {device.backend} device {index}, {device.name}, with --jobs {jobs}")
     with pools(jobs, shard.slot, device, table, progress) as (compilers, measurer):
         tuner = Tuner(compilers, measurer, table, journal, progress)
-        tuner.run(workloads, effort_of(options, len(workloads)), options.timeout, start)
+        tuner.run(workloads, limits_of(options, len(shapes), len(workloads)), start)
 
     progress.clear()
     if tuner.waiting:
         progress.note(f"the budget ended with {len(tuner.waiting)} shapes to go: the same command goes on")
     if not tuner.results:
         raise TuneError("no shape was tuned")
-    places = {workload.shape: place for place, workload in enumerate(workloads)}
-    results = sorted(tuner.results, key=lambda result: places[result.shape])
+    places = {workload.target: place for place, workload in enumerate(workloads)}
+    results = sorted(tuner.results, key=lambda result: places[result.target])
     print(report.closing_table(results))
     print(f"{tuner.trials} trials took {time.monotonic() - start:.0f} s. The table is {table.path}")
     if figure:
@@ -178,23 +192,25 @@ def tune(library: Library, options: argparse.Namespace, progress: report.Progres
     return 1 if tuner.failed else 0
 
 
-def list_shapes(library: Library, options: argparse.Namespace) -> int:
-    shard = own_shard(options.shard, library.ranks())
-    workloads = gather(library.read_shapes(options.what, options.type))[shard.number :: shard.total]
+def list_shapes(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
+    shapes = own_shapes(library, options, own_shard(options.shard, library.ranks()))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `acc_tune --list | head`
-    for _, m, n, k in (workload.shape for workload in workloads):
-        print(f"{m}x{n}x{k}")
+    for shape in shapes:
+        if shape.m:
+            print(f"{shape.m}x{shape.n}x{shape.k}")
+        else:
+            progress.note(f"the kernel for mixed {shape.type} stacks would be tuned too")
     return 0
 
 
 def merge(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
     table = Table(library, options.output)
-    for name, (comments, rows) in [
-        (name, library.read_table(Path(name).absolute())) for name in options.what
-    ]:
+    contents = [library.read_table(Path(name).absolute()) for name in options.what]
+    for name, (comments, rows) in zip(options.what, contents):
         for row in table.add(rows, replace=False, new_comments=comments):
-            shape = "{type} {m}x{n}x{k}".format(**row)
-            progress.note(f"{name}: {shape} is left out, since {table.path.name} has it for that device")
+            progress.note(
+                f"{name}: {target_of(row)} is left out, since {table.path.name} has it for that device"
+            )
     return 0
 
 
@@ -211,7 +227,7 @@ def main(library_paths: list[str]) -> int:
     try:
         library = Library(path, progress.note)
         if options.list:
-            return list_shapes(library, options)
+            return list_shapes(library, options, progress)
         return (merge if options.merge else tune)(library, options, progress)
     except (TuneError, OSError) as error:
         progress.note(str(error))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import TuneError
-from .library import Device, Library
+from .library import Device, Library, Shape, Target
 from .workloads import Workload
 
 Record = dict[str, Any]
@@ -24,7 +24,7 @@ class Journal:
         self.path, self.device = path, device
         # Times from another build, compiler or device say nothing about this one.
         self.setup = hashlib.sha256(library.path.read_bytes() + ascii(device).encode()).hexdigest()[:12]
-        self.records: dict[tuple[str, str, str], list[Record]] = defaultdict(list)
+        self.records: dict[tuple[str, Target, str], list[Record]] = defaultdict(list)
         self.append(b"")
         with path.open("rb") as file:
             for line in file:
@@ -34,8 +34,9 @@ class Journal:
         try:
             record = json.loads(line)
             if record["version"] == VERSION and record["setup"] == self.setup:
-                shape = "{type} {m}x{n}x{k}".format(**record)
-                self.records[record["event"], shape, record["stacks"]].append(record)
+                shape = Shape(*(record[name] for name in Shape._fields))
+                target = Target(shape, record["kernel"], record["stack"])
+                self.records[record["event"], target, record["stacks"]].append(record)
         except (ValueError, KeyError, TypeError):
             pass  # a line that a kill cut short costs one trial
 
@@ -49,10 +50,12 @@ class Journal:
             file.write(b"\n" + line if is_cut_short else line)
 
     def earlier(self, event: str, workload: Workload) -> list[Record]:
-        return self.records[event, str(workload.shape), workload.digest]
+        return self.records[event, workload.target, workload.digest]
 
     def write(self, event: str, workload: Workload, fields: Record) -> None:
-        record = {"version": VERSION, "event": event, **workload.shape._asdict(), **fields}
+        target = workload.target
+        record = {"version": VERSION, "event": event, **target.shape._asdict(), **fields}
+        record.update(kernel=target.kernel, stack=target.stack)
         record.update(device=self.device.name, backend=self.device.backend)
         record.update(stacks=workload.digest, setup=self.setup)
         self.append(json.dumps(record).encode() + b"\n")

@@ -7,8 +7,9 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char, c_char_p, c_double, c_int, c_size_t, c_void_p
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from . import TuneError
 
 TYPES = {"float": 1, "double": 3, "cfloat": 5, "cdouble": 7}
 TYPE_NAMES = {code: name for name, code in TYPES.items()}
+DEFAULT_KERNEL, DEFAULT_STACK = "shaped", "long"
+INTS_PER_ENTRY = 7
 PATTERN_PRODUCT, ORDER_DBCSR = 1, 1
 
 
@@ -26,11 +29,31 @@ class Shape(NamedTuple):
     k: int
 
     def __str__(self) -> str:
-        return f"{self.type} {self.m}x{self.n}x{self.k}"
+        return f"{self.type} {self.m}x{self.n}x{self.k}" if self.m else self.type
 
-    @property
-    def flops(self) -> int:
-        return (8 if self.type.startswith("c") else 2) * self.m * self.n * self.k
+
+class Stack(NamedTuple):
+    """From a file, or else generated."""
+
+    shape: Shape
+    max_kernel_dim: int
+    size: int
+    run: int = 0  # entries per block of C; 0 for the usual
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """What one row of a table serves."""
+
+    shape: Shape  # 0x0x0 for a kernel that takes any
+    kernel: str
+    stack: str  # the kind
+    handle: bytes = field(default=b"", compare=False, repr=False)  # the library's own description
+
+    def __str__(self) -> str:
+        notes = [self.kernel] * (self.kernel != DEFAULT_KERNEL) + [self.stack] * (self.stack != DEFAULT_STACK)
+        return " ".join([str(self.shape), *notes])
 
 
 class Named(NamedTuple):
@@ -88,6 +111,20 @@ class CSynthetic(ctypes.Structure):
         *((name, c_int) for name in ("size", "pattern", "order", "seed", "run")),
         *((name, c_int) for name in ("a_blocks", "b_blocks", "c_blocks", "column_bytes")),
     ]
+
+
+class CTarget(ctypes.Structure):
+    _fields_ = [
+        ("kernel", c_char * 16),
+        ("stack", c_char * 16),
+        *((name, c_int) for name in ("m", "n", "k")),
+        ("shape", CShape),
+        ("def_mnk", c_int),
+    ]
+
+    def plain(self) -> Target:
+        shape = Shape(TYPE_NAMES[self.shape.type], self.m, self.n, self.k)
+        return Target(shape, decode(self.kernel), decode(self.stack), bytes(self))
 
 
 class CNamed(ctypes.Structure):
@@ -184,45 +221,34 @@ class Library:
         names = decode(info.name).strip(), decode(info.arch), decode(about.name)
         return index, Device(*names, bool(info.is_gpu), info.compute_units, decode(about.libraries))
 
-    def list_params(self, device: int, shape: CShape, stack_size: int) -> list[str]:
+    @contextmanager
+    def entries_of(self, stack: Stack) -> Iterator[CStack]:
+        made = CStack()
+        if stack.path:
+            self.call("stack_read", os.fsencode(stack.path), byref(made))
+        else:
+            shape = CShape.of(stack.shape, stack.max_kernel_dim)
+            synthetic = CSynthetic(shape, stack.size, PATTERN_PRODUCT, ORDER_DBCSR, run=stack.run)
+            self.call("stack_generate", byref(synthetic), byref(made))
+        try:
+            yield made
+        finally:
+            self.functions.c_dbcsr_acc_stack_free(byref(made))
+
+    def classify(self, device: int, stack: Stack) -> Target:
+        target = CTarget()
+        with self.entries_of(stack) as made:
+            self.call("target_of", device, byref(made), byref(target))
+        return target.plain()
+
+    def list_params(self, device: int, target: Target) -> list[str]:
         found: list[str] = []
         visit = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)(lambda _, params: found.append(params.decode()))
-        self.call("tune_list", device, byref(shape), stack_size, visit, None)
+        self.call("target_list", device, byref(CTarget.from_buffer_copy(target.handle)), visit, None)
         return found
 
-    def compile(self, device: int, shape: CShape, params: str) -> None:
-        self.call("tune_compile", device, byref(shape), params.encode())
-
-    @contextmanager
-    def stack(self, maker: str, source: object) -> Iterator[CStack]:
-        stack = CStack()
-        self.call(maker, source, byref(stack))
-        try:
-            yield stack
-        finally:
-            self.functions.c_dbcsr_acc_stack_free(byref(stack))
-
-    def stack_file(self, path: Path) -> AbstractContextManager[CStack]:
-        return self.stack("stack_read", os.fsencode(path))
-
-    def generated_stack(self, shape: CShape, size: int, run: int = 0) -> AbstractContextManager[CStack]:
-        return self.stack(
-            "stack_generate", byref(CSynthetic(shape, size, PATTERN_PRODUCT, ORDER_DBCSR, run=run))
-        )
-
-    def open_timer(self, device: int, stack: CStack) -> c_void_p:
-        timer = c_void_p()
-        self.call("timer_open", device, byref(stack), byref(timer))
-        return timer
-
-    def close_timer(self, timer: c_void_p) -> None:
-        self.functions.c_dbcsr_acc_timer_close(timer)
-
-    def compare(self, timer: c_void_p, params: Sequence[str], rounds: int) -> list[list[float]]:
-        texts = (c_char_p * len(params))(*(text.encode() for text in params))
-        seconds = (c_double * (len(params) * rounds))()
-        self.call("timer_compare", timer, texts, len(params), rounds, seconds)
-        return [seconds[i * rounds : (i + 1) * rounds] for i in range(len(params))]
+    def compile(self, device: int, target: Target, params: str) -> None:
+        self.call("target_compile", device, byref(CTarget.from_buffer_copy(target.handle)), params.encode())
 
     def read_table(self, path: Path) -> tuple[list[str], list[dict[str, str]]]:
         """The comments and the rows."""
@@ -239,3 +265,28 @@ class Library:
         visitor = ctypes.CFUNCTYPE(None, c_void_p, c_int, POINTER(c_char_p), POINTER(c_char_p))(visit)
         self.call("table_read", os.fsencode(path), visitor, None)
         return comments, rows
+
+
+class Timer:
+    """A stack with its operands on the device."""
+
+    def __init__(self, library: Library, device: int, stack: Stack) -> None:
+        self.library, self.handle = library, c_void_p()
+        with library.entries_of(stack) as made:
+            ints = ctypes.cast(made.entries, POINTER(c_int))
+            dimensions = (ints[i : INTS_PER_ENTRY * made.size : INTS_PER_ENTRY] for i in range(3))
+            multiply_adds = sum(m * n * k for m, n, k in zip(*dimensions))
+            if not multiply_adds:
+                raise TuneError("all products of the stack are empty")
+            library.call("timer_open", device, byref(made), byref(self.handle))
+        self.flops: int = (8 if stack.shape.type.startswith("c") else 2) * multiply_adds
+
+    def compare(self, params: Sequence[str], rounds: int) -> list[list[float]]:
+        """Each kernel's seconds in each round."""
+        texts = (c_char_p * len(params))(*(text.encode() for text in params))
+        seconds = (c_double * (len(params) * rounds))()
+        self.library.call("timer_compare", self.handle, texts, len(params), rounds, seconds)
+        return [seconds[i * rounds : (i + 1) * rounds] for i in range(len(params))]
+
+    def close(self) -> None:
+        self.library.functions.c_dbcsr_acc_timer_close(self.handle)

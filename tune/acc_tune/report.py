@@ -12,11 +12,11 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from . import TuneError
-from .library import Device, Shape
+from .library import Device, Target
 
 
 class Result(NamedTuple):
-    shape: Shape
+    target: Target
     params: dict[str, int]
     entries: int
     gflops: float
@@ -31,7 +31,9 @@ class Result(NamedTuple):
 
 
 def speed(gflops: float | None) -> str:
-    return "" if gflops is None else f"{gflops:.0f}" if gflops >= 1000 else f"{gflops:.4g}"
+    if gflops is None:
+        return ""
+    return f"{gflops:.0f}" if gflops >= 1000 else f"{gflops:.4g}"
 
 
 class Progress:
@@ -70,7 +72,7 @@ def closing_table(results: Sequence[Result]) -> str:
     for result in results:
         speeds = map(speed, (result.heuristic_gflops, result.previous_gflops, result.gflops))
         gain = f"{result.gain:.2f}" if result.gain else ""
-        rows.append([str(result.shape), *speeds, gain, str(result.trials), str(result.failures)])
+        rows.append([str(result.target), *speeds, gain, str(result.trials), str(result.failures)])
     width = max(len(row[0]) for row in rows)
     lines = [row[0].ljust(width) + "".join(f"{cell or '-':>11}" for cell in row[1:]) for row in rows]
     gains = [result.gain for result in results if result.gain]
@@ -101,7 +103,7 @@ def plot(figure: Any, path: Path, device: Device, results: Sequence[Result]) -> 
     axes.barh([place - 0.2 for place in places], heuristic, 0.4, label="heuristic", color="darkgray")
     bars = axes.barh([place + 0.2 for place in places], [each.gflops for each in shown], 0.4, label="tuned")
     axes.bar_label(bars, [f" {each.gain:.2f}x" if each.gain else "" for each in shown], fontsize="small")
-    axes.set_yticks(places, [str(result.shape) for result in shown])
+    axes.set_yticks(places, [str(result.target) for result in shown])
     axes.set(xlabel="GFLOP/s", title=f"{device.name} ({device.backend})", ylim=(len(shown) - 0.4, -0.6))
     axes.margins(x=0.1)
     axes.legend()

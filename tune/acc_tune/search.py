@@ -16,6 +16,7 @@ PARENTS = 6  # the fastest points, whose neighbours compete for the next trial
 LEAP_EVERY = 5
 STEP_COST = 0.005  # the loss expected of a step that was never taken
 NOISE = 0.01
+TOLERATED_LOSS = 0.03  # against the heuristic on a single stack, which is timed fewer times
 
 
 class Search:
@@ -132,6 +133,13 @@ def beats(challenger: Sequence[float], holder: Sequence[float]) -> bool:
     """Whether it is faster beyond noise: by a margin, and in nearly all of the interleaved rounds."""
     ratios = [theirs / ours for ours, theirs in zip(challenger, holder)]
     return median(ratios) > 1 + NOISE and sum(ratio > 1 for ratio in ratios) >= 0.85 * len(ratios)
+
+
+def without_losers(
+    rounds: dict[Point, list[float]], worst_ratios: Sequence[float]
+) -> dict[Point, list[float]]:
+    """A gain on average does not excuse a loss on one of the stacks."""
+    return {point: rounds[point] for point, ratio in zip(rounds, worst_ratios) if ratio <= 1 + TOLERATED_LOSS}
 
 
 def pick_winner(rounds: dict[Point, list[float]], heuristic: Point, in_use: Point) -> Point:

@@ -13,12 +13,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import TuneError
-from .library import Device, Library
+from .library import DEFAULT_KERNEL, DEFAULT_STACK, Device, Library, Shape, Target
 
 Row = dict[str, str]
 
-SIGNATURE = "# dbcsr_acc params version=1"
-KEY = ["device", "arch", "backend", "type", "m", "n", "k"]
+DEVICE = ["device", "arch", "backend"]
+# A table that needs neither of these columns stays at version 1, which release 0.1.0 reads too.
+DEFAULTS = {"kernel": DEFAULT_KERNEL, "stack": DEFAULT_STACK}
+KEY = [*DEVICE, *Shape._fields, *DEFAULTS]
 MEASURED = ["entries", "gflops", "heuristic_gflops"]
 
 
@@ -28,8 +30,19 @@ def default_path(device: Device) -> Path:
     return folder / ("-".join(re.findall("[a-z0-9]+", f"{device.name} {device.backend}".lower())) + ".csv")
 
 
-def key_of(row: Row) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    return tuple(row.get(name, "").lower() for name in KEY[:4]), tuple(int(row[name]) for name in KEY[4:])
+def target_of(row: Row) -> Target:
+    shape = Shape(row["type"].lower(), *(int(row.get(name, 0)) for name in "mnk"))
+    return Target(shape, row.get("kernel", DEFAULT_KERNEL).lower(), row.get("stack", DEFAULT_STACK).lower())
+
+
+def key_of(row: Row) -> tuple[tuple[str, ...], Shape, str, str]:
+    target = target_of(row)
+    return tuple(row.get(name, "").lower() for name in DEVICE), target.shape, target.kernel, target.stack
+
+
+def key_cells(device: Device, target: Target) -> Row:
+    cells = device.name, device.arch, device.backend, *target.shape, target.kernel, target.stack
+    return {name: str(cell) for name, cell in zip(KEY, cells) if cell}
 
 
 def values_of(row: Row) -> Row:
@@ -38,12 +51,15 @@ def values_of(row: Row) -> Row:
 
 def format_table(comments: list[str], rows: list[Row]) -> bytes:
     others = dict.fromkeys(name for row in rows for name in row if name not in KEY + MEASURED)
-    columns = [*KEY, *others, *MEASURED]
+    is_plain = all(row.get(name, cell).lower() == cell for row in rows for name, cell in DEFAULTS.items())
+    columns = [*(name for name in KEY if not (is_plain and name in DEFAULTS)), *others, *MEASURED]
+    signature = f"# dbcsr_acc params version={1 if is_plain else 2}"
+    ordered = sorted(rows, key=key_of)
     text = io.StringIO()
-    text.writelines(f"{line}\n" for line in (SIGNATURE, *comments))
+    text.writelines(f"{line}\n" for line in (signature, *comments))
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([row.get(name, "") for name in columns] for row in sorted(rows, key=key_of))
+    writer.writerows([row.get(name, DEFAULTS.get(name, "")) for name in columns] for row in ordered)
     return text.getvalue().encode(errors="surrogateescape")
 
 

@@ -8,31 +8,39 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from .journal import Journal
-from .library import Shape
+from .library import Target
 from .pool import Pool, Request, attend
 from .report import Progress, Result, speed
-from .search import Point, Search, pick_winner
-from .table import KEY, MEASURED, Row, Table
-from .worker import Reply, Space
+from .search import Point, Search, pick_winner, without_losers
+from .table import MEASURED, Row, Table, key_cells
+from .worker import Reply, Space, Timing
 from .workloads import Workload
 
 TRIAL_ROUNDS, FINAL_ROUNDS = 3, 15
 FINALISTS = 5
 BORROWED_STARTS = 3
-MOST_AT_ONCE = 8  # shapes; each keeps its operands on the device
+MOST_LENDERS = 200  # the latest results, among which the nearest lend their winners
+SAVING_SHARE = 0.02  # of the time, at most, goes to rewriting the table
+MOST_AT_ONCE = 8  # rows; each keeps its operands on the device
 HOPELESS = 10  # failures, without a success
 
 
 class Effort(NamedTuple):
-    """The limits for an average shape. Any may be infinite."""
+    """The limits for an average row. Any may be infinite."""
 
     seconds: float
     trials: float
     patience: float  # trials without a gain
+
+
+class Limits(NamedTuple):
+    effort: Effort
+    timeout: float  # of one compilation or timing
+    is_strict: bool  # rows that find no time within the budget are left for the next run
 
 
 @dataclass
@@ -44,19 +52,19 @@ class Task:
     in_flight: int = 0
     failures: int = 0
 
-    def gflops(self, seconds: float) -> float:
-        return 1e-9 * self.workload.shape.flops * self.space.entries / seconds
-
     def named(self, point: Point) -> dict[str, int]:
         return dict(zip(self.space.names, point))
 
 
-def distance(one: Shape, other: Shape) -> float:
-    return (one.type != other.type) + sum(abs(math.log(a / b)) for a, b in zip(one[1:], other[1:]))
+def distance(one: Target, other: Target) -> float:
+    """Between targets of one kernel."""
+    sides = [(a, b) for a, b in zip(one.shape[1:], other.shape[1:]) if a and b]
+    unlike = (one.shape.type != other.shape.type) + (one.stack != other.stack)
+    return unlike + sum(abs(math.log(a / b)) for a, b in sides)
 
 
 class Tuner:
-    """A shape is waiting, being listed, searching, closing (its last trials and the final), or done."""
+    """A row is waiting, being listed, searching, closing (its last trials and the final), or done."""
 
     def __init__(self, compilers: Pool, measurer: Pool, table: Table, journal: Journal, progress: Progress):
         self.compilers, self.measurer = compilers, measurer
@@ -66,11 +74,13 @@ class Tuner:
         self.searching: list[Task] = []
         self.closing: list[Task] = []
         self.results: list[Result] = []
-        self.failed: list[Shape] = []
+        self.unsaved: list[Result] = []
+        self.next_saving = 0.0
+        self.failed: list[Target] = []
         self.trials = 0
 
-    def run(self, workloads: Sequence[Workload], effort: Effort, timeout: float, start: float) -> None:
-        self.effort, self.timeout = effort, timeout
+    def run(self, workloads: Sequence[Workload], limits: Limits, start: float) -> None:
+        self.effort, self.timeout, self.is_strict = limits
         self.waiting += [workload for workload in workloads if not self.recall(workload)]
         self.table.add(map(self.row, self.results), replace=False)
         if self.results:
@@ -78,25 +88,42 @@ class Tuner:
                 f"{len(self.results)} of {len(workloads)} shapes are done, as {self.journal.path} says"
             )
         # A resumed run may use the whole of --budget again. The end is kept for the last finals.
-        budget = effort.seconds * len(workloads)
+        budget = self.effort.seconds * len(workloads)
         self.deadline = start + budget - min(2, 0.1 * budget)
-        total_weight, began = sum(workload.weight for workload in self.waiting), time.monotonic()
+        self.unstarted_weight = sum(workload.weight for workload in self.waiting)  # waiting or being listed
         if self.waiting:
             self.measurer.submit(Request("warm_up", (), self.timeout, lambda _: None))
-        charged_until = began
+        try:
+            self.work(len(workloads))
+        finally:
+            self.save()
+
+    def work(self, nrows: int) -> None:
+        total_weight = self.unstarted_weight
+        charged_until = began = time.monotonic()
         while self.advance():
             attend([self.measurer, self.compilers])
             now = time.monotonic()
             for task in self.searching:
                 task.charged += (now - charged_until) / len(self.searching)
             charged_until = now
-            self.show_progress(len(workloads), total_weight, began)
+            if now > self.next_saving:
+                self.save()
+            self.show_progress(nrows, total_weight, began)
+
+    def save(self) -> None:
+        """A large table is rewritten less often. What a kill keeps from it is in the journal."""
+        if self.unsaved:
+            began = time.monotonic()
+            self.table.add(map(self.row, self.unsaved), replace=True)
+            self.unsaved.clear()
+            self.next_saving = began + (time.monotonic() - began) / SAVING_SHARE
 
     def recall(self, workload: Workload) -> bool:
         """Takes the result of an earlier run that tried at least as hard."""
         for record in self.journal.earlier("result", workload)[::-1]:
             if all((past or math.inf) >= now for past, now in zip(record["effort"], self.effort)):
-                self.results.append(Result(workload.shape, *(record[name] for name in Result._fields[1:])))
+                self.results.append(Result(workload.target, *(record[name] for name in Result._fields[1:])))
                 return True
         return False
 
@@ -109,7 +136,9 @@ class Tuner:
         at_once = min(MOST_AT_ONCE, (self.compilers.size + 1) // 2)
         while self.may_admit() and len(self.searching) + len(self.listing) < at_once:
             self.listing.append(workload := self.waiting.popleft())
-            self.compilers.submit(Request("space", (workload,), self.timeout, partial(self.listed, workload)))
+            self.compilers.submit(
+                Request("space", (workload.target,), self.timeout, partial(self.listed, workload))
+            )
         while self.searching and self.compilers.load < self.compilers.size and self.measurer.load <= at_once:
             self.start_trial(min(self.searching, key=lambda task: task.in_flight))
         for task in [task for task in self.closing if not task.in_flight]:
@@ -119,12 +148,14 @@ class Tuner:
     def may_admit(self) -> bool:
         """However small the budget, each run gets somewhere."""
         has_begun = self.trials or self.listing or self.searching or self.closing
-        return bool(self.waiting) and (time.monotonic() < self.deadline or not has_begun)
+        return bool(self.waiting) and (
+            not self.is_strict or time.monotonic() < self.deadline or not has_begun
+        )
 
     def seconds_per_weight(self) -> float:
-        unfinished = [*self.waiting, *self.listing, *(task.workload for task in self.searching)]
+        weight = self.unstarted_weight + sum(task.workload.weight for task in self.searching)
         seconds = self.deadline - time.monotonic() + sum(task.charged for task in self.searching)
-        return max(seconds, 1e-9) / (sum(workload.weight for workload in unfinished) or 1)
+        return max(seconds, 1e-9) / max(weight, 1e-9)
 
     def share_used(self, task: Task, seconds_per_weight: float) -> float:
         search = task.search
@@ -139,31 +170,31 @@ class Tuner:
     def lacks_baseline(task: Task) -> bool:
         return not {task.space.heuristic, task.space.in_use} <= task.search.proposed
 
-    def show_progress(self, nshapes: int, total_weight: float, began: float) -> None:
+    def show_progress(self, nrows: int, total_weight: float, began: float) -> None:
         allowance = self.seconds_per_weight()
-        ahead = sum(workload.weight for workload in (*self.waiting, *self.listing))
-        ahead += sum(
+        ahead = self.unstarted_weight + sum(
             task.workload.weight * max(0, 1 - self.share_used(task, allowance)) for task in self.searching
         )
         fraction, now = max(0, 1 - ahead / total_weight), time.monotonic()
         left = min((now - began) * (1 / fraction - 1) if fraction else math.inf, max(0, self.deadline - now))
-        status = f"{len(self.results)}/{nshapes} shapes, {self.trials} trials"
+        status = f"{len(self.results)}/{nrows} shapes, {self.trials} trials"
         self.progress.show(fraction, status, left if left < math.inf else None)
 
     def listed(self, workload: Workload, reply: Reply) -> None:
         self.listing.remove(workload)
+        self.unstarted_weight -= workload.weight
         if reply.error is not None:
-            self.fail(workload.shape, reply.error)
-            return
-        if isinstance(reply.value, str):
-            self.progress.note(f"{workload.shape} is left out: {reply.value}")
+            self.fail(workload.target, reply.error)
             return
         space: Space = reply.value
         search = Search(space.candidates, [space.heuristic, space.in_use])
         for record in self.journal.earlier("trial", workload):
-            if "seconds" in record:  # a failure may have been the node's, so it gets another trial
-                search.record(tuple(record["params"].values()), record["seconds"])
-        nearest = sorted(self.results, key=lambda result: distance(result.shape, workload.shape))
+            if "gflops" in record:  # a failure may have been the node's, so it gets another trial
+                search.record(tuple(record["params"].values()), 1 / record["gflops"])
+        lenders = [
+            each for each in self.results[-MOST_LENDERS:] if each.target.kernel == workload.target.kernel
+        ]
+        nearest = sorted(lenders, key=lambda result: distance(result.target, workload.target))
         for result in nearest[:BORROWED_STARTS]:
             search.suggest(tuple(result.params.values()))
         self.searching.append(Task(workload, space, search))
@@ -176,7 +207,7 @@ class Tuner:
         point = task.search.propose()
         if point:
             task.in_flight += 1
-            arguments = task.space.workload, task.space.text(point)
+            arguments = task.workload.target, task.space.text(point)
             self.compilers.submit(
                 Request("compile", arguments, self.timeout, partial(self.compiled, task, point))
             )
@@ -187,7 +218,7 @@ class Tuner:
         if reply.error is not None:
             self.timed(task, point, reply)
             return
-        arguments = task.space.workload, [task.space.text(point)], TRIAL_ROUNDS
+        arguments = task.workload, [task.space.text(point)], TRIAL_ROUNDS
         self.measurer.submit(Request("compare", arguments, self.timeout, partial(self.timed, task, point)))
 
     def timed(self, task: Task, point: Point, reply: Reply) -> None:
@@ -198,14 +229,15 @@ class Tuner:
             "is_heuristic": point == task.space.heuristic,
         }
         if reply.error is None:
-            seconds = min(reply.value[0])  # a disturbance only ever adds
-            task.search.record(point, seconds)
-            fields.update(seconds=seconds, gflops=round(task.gflops(seconds), 3))
+            (timing,) = reply.value
+            cost = min(timing.rounds)  # a disturbance only ever adds
+            task.search.record(point, cost)
+            fields.update(seconds=cost * timing.gigaflops, gflops=1 / cost)
         else:
             task.failures += 1
             fields.update(error=reply.error)
             if task.failures == 1:
-                self.progress.note(f"{task.workload.shape}, {task.space.text(point)}: {reply.error}")
+                self.progress.note(f"{task.workload.target}, {task.space.text(point)}: {reply.error}")
         self.journal.write("trial", task.workload, fields)
 
     def start_final(self, task: Task, finalists: int) -> None:
@@ -218,9 +250,9 @@ class Tuner:
             self.leave(task, "no candidate ran")
             return
         task.in_flight += 1
-        arguments = task.space.workload, list(map(task.space.text, points)), FINAL_ROUNDS
+        arguments = task.workload, list(map(task.space.text, points)), FINAL_ROUNDS
         done = partial(self.finished, task, points, finalists)
-        self.measurer.submit(Request("compare", arguments, self.timeout * len(points), done))
+        self.measurer.submit(Request("final", arguments, self.timeout * len(points), done))
 
     def finished(self, task: Task, points: list[Point], finalists: int, reply: Reply) -> None:
         task.in_flight -= 1
@@ -231,40 +263,46 @@ class Tuner:
             else:
                 self.leave(task, reply.error)
             return
-        rounds = dict(zip(points, reply.value))
-        gflops = {point: task.gflops(median(seconds)) for point, seconds in rounds.items()}
-        space, shape = task.space, task.workload.shape
-        winner = pick_winner(rounds, space.heuristic, space.in_use)
-        previous = gflops.get(space.in_use) if space.in_use != space.heuristic else None
-        speeds = gflops[winner], gflops.get(space.heuristic), previous
-        result = Result(
-            shape, task.named(winner), space.entries, *speeds, len(task.search.proposed), task.failures
-        )
-        self.table.add([self.row(result)], replace=True)
+        result = self.judge(task, points, reply.value)
         fields = dict(zip(Result._fields[1:], result[1:]))
         effort = [limit if limit < math.inf else None for limit in self.effort]
         self.journal.write("result", task.workload, {**fields, "effort": effort})
         self.results.append(result)
-        for other in sorted(self.searching, key=lambda other: distance(other.workload.shape, shape))[
-            :BORROWED_STARTS
-        ]:
-            other.search.suggest(winner)
+        self.unsaved.append(result)
+        borrowers = [
+            other for other in self.searching if other.workload.target.kernel == result.target.kernel
+        ]
+        borrowers.sort(key=lambda other: distance(other.workload.target, result.target))
+        for other in borrowers[:BORROWED_STARTS]:
+            other.search.suggest(tuple(result.params.values()))
         self.leave(task, None)
+
+    @staticmethod
+    def judge(task: Task, points: list[Point], timings: list[Timing]) -> Result:
+        space, workload = task.space, task.workload
+        rounds = {point: timing.rounds for point, timing in zip(points, timings)}
+        gflops = {point: 1 / median(costs) for point, costs in rounds.items()}
+        if points[0] == space.heuristic:
+            rounds = without_losers(rounds, [timing.worst_ratio for timing in timings])
+        winner = pick_winner(rounds, space.heuristic, space.in_use)
+        previous = gflops.get(space.in_use) if space.in_use != space.heuristic else None
+        speeds = gflops[winner], gflops.get(space.heuristic), previous
+        entries = round(geometric_mean(sample.stack.size for sample in workload.samples))
+        trials = len(task.search.proposed)
+        return Result(workload.target, task.named(winner), entries, *speeds, trials, task.failures)
 
     def leave(self, task: Task, failure: str | None) -> None:
         self.closing.remove(task)
         if self.measurer.workers:
-            self.measurer.submit(Request("release", (task.workload.shape,), self.timeout, lambda _: None))
+            self.measurer.submit(Request("release", (task.workload.target,), self.timeout, lambda _: None))
         if failure is not None:
-            self.fail(task.workload.shape, failure)
+            self.fail(task.workload.target, failure)
 
-    def fail(self, shape: Shape, cause: str) -> None:
-        self.failed.append(shape)
-        self.progress.note(f"{shape} was not tuned: {cause}")
+    def fail(self, target: Target, cause: str) -> None:
+        self.failed.append(target)
+        self.progress.note(f"{target} was not tuned: {cause}")
 
     def row(self, result: Result) -> Row:
-        device = self.journal.device
-        key = device.name, device.arch, device.backend, *result.shape
         measured = result.entries, speed(result.gflops), speed(result.heuristic_gflops)
-        cells = [*zip(KEY, key), *result.params.items(), *zip(MEASURED, measured)]
-        return {name: str(cell) for name, cell in cells}
+        cells = {name: str(cell) for name, cell in (*result.params.items(), *zip(MEASURED, measured))}
+        return {**key_cells(self.journal.device, result.target), **cells}

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import signal
+from contextlib import closing
 from multiprocessing.connection import Connection
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import mean, median
 from typing import Any, NamedTuple
 
 from . import TuneError
-from .library import CShape, Device, Library, Shape
+from .library import Library, Target, Timer
 from .search import Point
 from .workloads import Workload
+
+GUARD_ROUNDS = 5
 
 
 class Space(NamedTuple):
@@ -20,11 +23,15 @@ class Space(NamedTuple):
     heuristic: Point
     in_use: Point
     candidates: list[Point]
-    workload: Workload  # less its short stacks
-    entries: int
 
     def text(self, point: Point) -> str:
         return " ".join(f"{name}={value}" for name, value in zip(self.names, point))
+
+
+class Timing(NamedTuple):
+    rounds: list[float]  # seconds per 10^9 flops, over the stacks in the proportions of the real run
+    worst_ratio: float  # to the first kernel's time, on the stack where that is largest
+    gigaflops: float  # of a stack, on average
 
 
 class Reply(NamedTuple):
@@ -33,13 +40,8 @@ class Reply(NamedTuple):
     messages: list[str]
 
 
-def usual_size(device: Device) -> int:
-    """DBCSR's stack size; a CPU would take seconds for that."""
-    return 30000 if device.is_gpu else min(30000, 256 * device.compute_units)
-
-
-def c_shape(workload: Workload) -> CShape:
-    return CShape.of(workload.shape, workload.max_kernel_dim)
+def median_ratio(seconds: list[float], baseline: list[float]) -> float:
+    return median(ours / theirs for ours, theirs in zip(seconds, baseline))
 
 
 class Service:
@@ -47,53 +49,56 @@ class Service:
 
     def __init__(self, library: Library, slot: int) -> None:
         self.library = library
-        self.index, self.device = library.device(slot)
-        self.timers: dict[Shape, list[ctypes.c_void_p]] = {}
+        self.index, _ = library.device(slot)
+        self.timers: dict[Target, list[Timer]] = {}
 
     def warm_up(self) -> None:
         """Starting the service is all there is to do."""
 
-    def space(self, workload: Workload) -> Space | str:
-        """Or why no table could serve the shape."""
-        sized = [
-            each if each.path else each._replace(size=usual_size(self.device)) for each in workload.samples
-        ]
-        sizes = sorted({sample.size for sample in sized})
-        while True:
-            try:
-                texts = self.library.list_params(self.index, c_shape(workload), sizes[0])
-                break
-            except TuneError as refusal:
-                del sizes[0]  # a longer stack of the shape may do
-                if not sizes:
-                    return str(refusal)
+    def space(self, target: Target) -> Space:
+        texts = self.library.list_params(self.index, target)
         names = texts[0].replace("=", " ").split()[::2]
         points = [tuple(map(int, text.replace("=", " ").split()[1::2])) for text in texts]
-        samples = tuple(sample for sample in sized if sample.size in sizes)
-        entries = round(geometric_mean([sample.size for sample in samples] or sizes))
-        return Space(names, points[0], points[1], points[2:], workload._replace(samples=samples), entries)
+        return Space(names, points[0], points[1], points[2:])
 
-    def compile(self, workload: Workload, params: str) -> None:
-        self.library.compile(self.index, c_shape(workload), params)
+    def compile(self, target: Target, params: str) -> None:
+        self.library.compile(self.index, target, params)
 
-    def open_timers(self, workload: Workload) -> list[ctypes.c_void_p]:
-        timers = []
-        for sample in workload.samples:
-            generated = self.library.generated_stack(c_shape(workload), sample.size)
-            with self.library.stack_file(sample.path) if sample.path else generated as stack:
-                timers.append(self.library.open_timer(self.index, stack))
-        return timers
+    def compare(self, workload: Workload, params: list[str], rounds: int) -> list[Timing]:
+        if workload.target not in self.timers:
+            self.timers[workload.target] = [
+                Timer(self.library, self.index, sample.stack) for sample in workload.samples
+            ]
+        timers = self.timers[workload.target]
+        shares = [sample.flops for sample in workload.samples]
+        if not all(shares):
+            shares = [1.0] * len(shares)
+        scales = [share / sum(shares) / (1e-9 * timer.flops) for share, timer in zip(shares, timers)]
+        by_kernel = list(zip(*(timer.compare(params, rounds) for timer in timers)))
+        return [
+            Timing(
+                [sum(scale * each for scale, each in zip(scales, seconds)) for seconds in zip(*by_stack)],
+                max(map(median_ratio, by_stack, by_kernel[0])),
+                1e-9 * mean(timer.flops for timer in timers),
+            )
+            for by_stack in by_kernel
+        ]
 
-    def compare(self, workload: Workload, params: list[str], rounds: int) -> list[list[float]]:
-        """Each kernel's seconds in each round, as the geometric mean over the shape's stacks."""
-        if workload.shape not in self.timers:
-            self.timers[workload.shape] = self.open_timers(workload)
-        stacks = [self.library.compare(timer, params, rounds) for timer in self.timers[workload.shape]]
-        return [[geometric_mean(seconds) for seconds in zip(*kernel)] for kernel in zip(*stacks)]
+    def final(self, workload: Workload, params: list[str], rounds: int) -> list[Timing]:
+        """Also tries on the guards whatever is faster than the first kernel."""
+        timings = self.compare(workload, params, rounds)
+        faster = [i for i, timing in enumerate(timings) if median_ratio(timing.rounds, timings[0].rounds) < 1]
+        for stack in workload.guards if faster else ():
+            with closing(Timer(self.library, self.index, stack)) as timer:
+                baseline, *others = timer.compare([params[i] for i in (0, *faster)], GUARD_ROUNDS)
+            for i, seconds in zip(faster, others):
+                worst = max(timings[i].worst_ratio, median_ratio(seconds, baseline))
+                timings[i] = timings[i]._replace(worst_ratio=worst)
+        return timings
 
-    def release(self, shape: Shape) -> None:
-        for timer in self.timers.pop(shape, []):
-            self.library.close_timer(timer)
+    def release(self, target: Target) -> None:
+        for timer in self.timers.pop(target, []):
+            timer.close()
 
 
 def serve(library_path: Path, socket: int, slot: int) -> None:
