@@ -2,6 +2,7 @@
 #include "observe/observe.h"
 #include "ops/ops.h"
 #include "runtime/backends.h"
+#include "runtime/memory.h"
 
 static atomic_int thread_safe_answer = 1;
 
@@ -17,6 +18,7 @@ static status_t start(void) {
  * Other hosts choose afterwards, and must not be left with a context on device 0. */
 static status_t initialize(void) {
   TRY(start());
+  backends_explain_choice();
   if (!device_chosen) return 0;
   device_t* device = NULL;
   TRY(device_active(&device));
@@ -30,6 +32,8 @@ static status_t finalize(void) {
   const status_t status = streams_synchronize_all();
   observe_finish();
   ops_release();
+  for (int i = 0; i < MOST_OPEN_DEVICES; i++)
+    if (device_if_open(i)) memory_release_retired(device_if_open(i));
   devices_close_idle();
   device_chosen = false;
   pthread_mutex_unlock(&lock);
@@ -68,10 +72,16 @@ int c_dbcsr_acc_set_active_device(int device) {
   return REPORT(status);
 }
 
+static status_t synchronize(device_t* device) {
+  TRY(streams_synchronize(device));
+  memory_release_retired(device);
+  return 0;
+}
+
 int c_dbcsr_acc_device_synchronize(void) {
   device_t* device = device_active_if_open();
   if (!device) return REPORT(start());
-  if (!observing()) return REPORT(streams_synchronize(device));
+  if (!observing()) return REPORT(synchronize(device));
   observe_wait("wait for device");
-  return REPORT(observe_waited(NULL, streams_synchronize(device)));
+  return REPORT(observe_waited(NULL, synchronize(device)));
 }

@@ -36,7 +36,10 @@ int c_dbcsr_acc_stream_destroy(void* stream) {
   if (!stream) return 0;
   if (observing()) observe_last_of_stream(stream);
   workspace_drop(stream);
-  return REPORT(stream_destroy(stream));
+  const device_t* device = ((stream_t*)stream)->device;
+  const status_t status = stream_destroy(stream);
+  if (!streams_exist(device)) memory_release_retired(device);
+  return REPORT(status);
 }
 
 static status_t sync_stream(stream_t* stream) {

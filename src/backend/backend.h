@@ -1,6 +1,7 @@
 /* What each backend implements. Arguments were checked, and sizes are not 0. */
 #pragma once
 
+#include "model/backend_list.h"
 #include "model/batch.h"
 #include "model/hardware.h"
 
@@ -62,6 +63,11 @@ typedef struct {
 
 typedef struct {
   const char* name;
+  bool frees_wait; /* giving memory back halts all streams of the device until they are idle */
+  /* Whether calls would crash once the shelter has closed, where others give errors or work. NULL if never.
+   */
+  bool (*ends_with_shelter)(void);
+
   /* Called once. Neither of these two creates a context. */
   status_t (*probe)(probe_t* probe);
   status_t (*describe)(int device, hardware_t* hardware);
@@ -105,7 +111,11 @@ typedef struct {
   const host_kernels_t* host;
 } backend_t;
 
-extern const backend_t cuda_backend, hip_backend, opencl_backend, cpu_backend;
+#define DECLARE_BACKEND(name) extern const backend_t name##_backend;
+EACH_BACKEND(DECLARE_BACKEND)
+
+/* Takes over an open device when shelter_check fails. */
+extern const backend_t lost_backend;
 
 /* Adds a line to probe->libraries. */
 PRINTF_LIKE(2) void probe_note(probe_t* probe, const char* format, ...);

@@ -6,6 +6,7 @@ sources += files(
   'driver/nvrtc.c',
   'driver/rtc.c',
   'driver/runtime.c',
+  'lost.c',
   'opencl/devices.c',
   'opencl/loader.c',
   'opencl/memory.c',

@@ -1,6 +1,8 @@
 #include "backend/select.h"
 
 #include "model/settings.h"
+#include "util/library.h"
+#include "util/shelter.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -8,9 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CPU = NBACKENDS - 1 };
+#define BACKEND_ADDRESS(name) &name##_backend,
+const backend_t* const backends[NBACKENDS] = {EACH_BACKEND(BACKEND_ADDRESS)};
 
-const backend_t* const backends[NBACKENDS] = {&cuda_backend, &hip_backend, &opencl_backend, &cpu_backend};
+enum { CPU = BACKEND_NUMBER_cpu };
 
 void probe_note(probe_t* probe, const char* format, ...) {
   char line[sizeof probe->libraries / 4];
@@ -22,20 +25,41 @@ void probe_note(probe_t* probe, const char* format, ...) {
   snprintf(probe->libraries + used, sizeof probe->libraries - used, "%s%s", used ? "\n" : "", line);
 }
 
-const probe_t* backend_probe(int backend) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static probe_t probes[NBACKENDS];
+static probe_t probes[NBACKENDS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A thread that the child does not have may have held it. */
+static void unlock_in_child(void) { lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, unlock_in_child); }
+
+static status_t run_probe(void* number) {
+  const int backend = *(int*)number;
+  const status_t status = backends[backend]->probe(&probes[backend]);
+  /* A driver registers more destructors when it starts. */
+  if (!status && backend != CPU) shelter_close_before_destructors();
+  return status;
+}
+
+static void probe_once(int backend) {
   static atomic_bool probed[NBACKENDS];
-  probe_t* probe = &probes[backend];
-  if (probed[backend]) return probe;
+  if (probed[backend]) return;
   pthread_mutex_lock(&lock);
-  if (!probed[backend] && backends[backend]->probe(probe)) {
-    probe->ndevices = probe->ngpus = 0;
-    snprintf(probe->reason, sizeof probe->reason, "%s", failure_cause());
+  if (!probed[backend]) {
+    const status_t status = backend == CPU ? run_probe(&backend) : shelter_run(run_probe, &backend);
+    probe_t* probe = &probes[backend];
+    if (status) {
+      probe->ndevices = probe->ngpus = 0;
+      snprintf(probe->reason, sizeof probe->reason, "%s", failure_cause());
+    }
+    probed[backend] = true;
   }
-  probed[backend] = true;
   pthread_mutex_unlock(&lock);
-  return probe;
+}
+
+const probe_t* backend_probe(int backend) {
+  probe_once(backend);
+  return &probes[backend];
 }
 
 status_t backend_automatic(int* backend) {
@@ -52,36 +76,42 @@ status_t backend_automatic(int* backend) {
               backends[broken]->name, backend_probe(broken)->reason);
 }
 
-/* Says so if `auto` passed over a GPU, or found none. */
-static void explain_automatic(int backend) {
-  if (backend == CPU) say("no GPU is visible: using the cpu backend");
-  for (int i = 0; i < backend; i++)
-    if (backend_probe(i)->sees_gpu && backend_probe(i)->ngpus == 0)
-      say("using %s, since %s cannot use the GPU: %s", backends[backend]->name, backends[i]->name,
-          backend_probe(i)->reason);
-}
-
 static status_t choose(int* backend) {
   *backend = -1;
   TRY(settings_check());
-  const char* name = settings()->backend;
-  if (!name) return backend_automatic(backend);
-  for (*backend = 0; *backend < CPU && strcmp(backends[*backend]->name, name) != 0;) ++*backend;
+  if (!settings()->backend) return backend_automatic(backend);
+  *backend = 0;
+  while (*backend < CPU && strcmp(backends[*backend]->name, settings()->backend) != 0) ++*backend;
   const probe_t* probe = backend_probe(*backend);
   if (probe->ndevices > 0) return 0;
-  return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend is unavailable: %s", name, probe->reason);
+  return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend is unavailable: %s", backends[*backend]->name,
+              probe->reason);
 }
 
 status_t backend_selected(int* backend) {
   static atomic_int chosen = -1;
   if ((*backend = chosen) >= 0) return 0;
   TRY(choose(backend));
-  if (atomic_exchange(&chosen, *backend) < 0 && !settings()->backend) explain_automatic(*backend);
+  chosen = *backend;
   return 0;
+}
+
+void backend_explain_choice(void) {
+  static atomic_flag explained = ATOMIC_FLAG_INIT;
+  int backend = -1;
+  if (settings()->backend || settings()->rank > 0 || backend_selected(&backend)) return;
+  if (atomic_flag_test_and_set(&explained)) return;
+  if (backend == CPU)
+    say("no GPU is visible%s: using the cpu backend",
+        program_is_static() ? " to a program that is linked with -static" : "");
+  for (int i = 0; i < backend; i++)
+    if (backend_probe(i)->sees_gpu && backend_probe(i)->ngpus == 0)
+      say("using %s, since %s cannot use the GPU: %s", backends[backend]->name, backends[i]->name,
+          backend_probe(i)->reason);
 }
 
 int backend_device_count(int backend) {
   const probe_t* probe = backend_probe(backend);
-  /* Ranks share out the devices by number, and `auto` must not hand one of them an OpenCL CPU. */
+  /* Ranks share out the devices by number, and `auto` must not hand one of them a GPU without FP64. */
   return settings()->backend || backend == CPU ? probe->ndevices : probe->ngpus;
 }

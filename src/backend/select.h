@@ -3,7 +3,8 @@
 
 #include "backend/backend.h"
 
-enum { NBACKENDS = 4 };
+#define BACKEND_NUMBER(name) BACKEND_NUMBER_##name,
+enum { EACH_BACKEND(BACKEND_NUMBER) NBACKENDS };
 
 extern const backend_t* const backends[NBACKENDS];
 
@@ -16,6 +17,9 @@ status_t backend_automatic(int* backend);
 /* What DBCSR_ACC_BACKEND selects. A named backend that is absent sets `backend` and fails; other failures set
  * it to -1. */
 status_t backend_selected(int* backend);
+
+/* Says, once in a job, if `auto` passed over a GPU or found none. For when the host really uses a device. */
+void backend_explain_choice(void);
 
 /* The devices that the selected backend offers. */
 int backend_device_count(int backend);

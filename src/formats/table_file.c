@@ -1,5 +1,6 @@
 #include "formats/table_file.h"
 
+#include "model/backend_list.h"
 #include "util/numbers.h"
 
 #include <limits.h>
@@ -111,8 +112,10 @@ static const char* cell(const reader_t* reader, int column) {
 }
 
 static status_t check_backend(const text_t* text, const char* name) {
-  if (!strcasecmp(name, "cuda") || !strcasecmp(name, "hip") || !strcasecmp(name, "opencl")) return 0;
-  return text_fail(text, "backend is '%.40s': use cuda, hip or opencl", name);
+  static const char* const names[] = {EACH_GPU_BACKEND(BACKEND_NAME) NULL};
+  for (int i = 0; names[i]; i++)
+    if (!strcasecmp(name, names[i])) return 0;
+  return text_fail(text, "backend is '%.40s': use %s", name, list_choices(names).text);
 }
 
 static status_t read_choice(const reader_t* reader, int column, const char* const names[3], int* index) {

@@ -6,24 +6,27 @@
 #include "model/settings.h"
 #include "observe/span.h"
 #include "util/numbers.h"
+#include "util/shelter.h"
 
 #include <stdlib.h>
 
-static status_t compile(const device_t* device, const char* source, binary_t* binary) {
-  TRY(binary_compile(device, source, binary));
-  disk_store(source, binary);
-  return 0;
-}
-
-status_t kernel_compile(device_t* device, const recipe_t* recipe) {
+static status_t compile_into_cache(void* wanted) {
+  kernel_t* kernel = wanted;
   char* source = NULL;
-  int threads = 0;
-  TRY(source_assemble(recipe, &device->hardware, &source, &threads));
+  TRY(source_assemble(&kernel->recipe, &kernel->device->hardware, &source, &kernel->threads));
   binary_t binary = {0};
-  const status_t status = disk_load(source, &binary) ? 0 : compile(device, source, &binary);
+  status_t status = 0;
+  if (!disk_load(source, &binary)) {
+    status = binary_compile(kernel->device, source, &binary);
+    if (!status) disk_store(source, &binary);
+  }
   free(binary.data);
   free(source);
   return status;
+}
+
+status_t kernel_compile(device_t* device, const recipe_t* recipe) {
+  return shelter_run(compile_into_cache, &(kernel_t){.device = device, .recipe = *recipe});
 }
 
 static void unload_binary(kernel_t* kernel) {
@@ -31,12 +34,33 @@ static void unload_binary(kernel_t* kernel) {
   kernel->handle = NULL;
 }
 
-/* Takes over the binary. */
-static status_t load_and_check(kernel_t* kernel, binary_t binary) {
-  status_t status = binary_load(kernel->device, &binary, kernel->name.text, &kernel->handle);
+static status_t load(kernel_t* kernel, const binary_t* binary) {
+  return binary_load(kernel->device, binary, kernel->name.text, &kernel->handle);
+}
+
+static bool build_from_disk(kernel_t* kernel, const char* source) {
+  binary_t binary = {0};
+  const bool built = disk_load(source, &binary) && !load(kernel, &binary) && !trial_check(kernel);
   free(binary.data);
-  if (!status) status = trial_check(kernel);
-  if (status) unload_binary(kernel);
+  if (!built) unload_binary(kernel);
+  return built;
+}
+
+/* Only a wrong result is recorded. A fault of the compiler or the device may be gone next time. */
+static status_t check_and_store(const kernel_t* kernel, const char* source, const binary_t* binary) {
+  const status_t status = trial_check(kernel);
+  if (status == DBCSR_ACC_ERROR_KERNEL) disk_reject(source, kernel->device->hardware.info.name);
+  if (!status) disk_store(source, binary);
+  return status;
+}
+
+static status_t build_from_source(kernel_t* kernel, const char* source) {
+  TRY(shelter_check());
+  binary_t binary = {0};
+  status_t status = binary_compile(kernel->device, source, &binary);
+  if (!status) status = load(kernel, &binary);
+  if (!status) status = check_and_store(kernel, source, &binary);
+  free(binary.data);
   return status;
 }
 
@@ -48,16 +72,16 @@ static status_t lay_out(kernel_t* kernel) {
   return 0;
 }
 
-static status_t build(kernel_t* kernel) {
+static status_t build(void* wanted) {
+  kernel_t* kernel = wanted;
   const double start = seconds_now();
   TRY(lay_out(kernel));
   char* source = NULL;
   TRY(source_assemble(&kernel->recipe, &kernel->device->hardware, &source, &kernel->threads));
-  binary_t binary = {0};
-  const bool from_disk = disk_load(source, &binary) && !load_and_check(kernel, binary);
-  status_t status = from_disk ? 0 : compile(kernel->device, source, &binary);
+  status_t status = disk_check_not_rejected(source, kernel->device->hardware.info.name);
+  const bool from_disk = !status && build_from_disk(kernel, source);
+  if (!status && !from_disk) status = build_from_source(kernel, source);
   free(source);
-  if (!from_disk && !status) status = load_and_check(kernel, binary);
   if (!status && settings()->verbose >= 2)
     say("%s %s and checked in %.0f ms", kernel->name.text, from_disk ? "read from the cache" : "compiled",
         1e3 * (seconds_now() - start));
@@ -72,7 +96,7 @@ status_t kernel_build(device_t* device, const recipe_t* recipe, kernel_t* kernel
   char span[sizeof kernel->name + sizeof "compile "];
   snprintf(span, sizeof span, "compile %s", kernel->name.text);
   span_begin(span);
-  const status_t status = build(kernel);
+  const status_t status = shelter_run(build, kernel);
   span_end("");
   if (status) kernel_unload(kernel);
   return status;

@@ -4,6 +4,7 @@
 #include "jit/trial.h"
 #include "model/settings.h"
 #include "util/registry.h"
+#include "util/shelter.h"
 #include "util/worker.h"
 
 #include <math.h>
@@ -42,11 +43,16 @@ status_t slot_find(device_t* device, const recipe_t* recipe, slot_t** slot) {
 
 const kernel_t* slot_if_ready(const slot_t* slot) { return slot->state == READY ? &slot->kernel : NULL; }
 
+/* Memory may be there next time, and a process that is exiting has no use for a verdict. */
+static bool is_kernels_fault(status_t status) {
+  return status && status != DBCSR_ACC_ERROR_MEMORY && status != DBCSR_ACC_ERROR_UNAVAILABLE;
+}
+
 static status_t build_either_form(slot_t* slot) {
   device_t* device = slot->key.device;
   recipe_t recipe = slot->key.recipe;
   status_t status = kernel_build(device, &recipe, &slot->kernel);
-  if (!status || status == DBCSR_ACC_ERROR_MEMORY) return status;
+  if (!is_kernels_fault(status)) return status;
   say("%s is replaced by its portable form: %s", recipe_name(&recipe).text, failure_cause());
   recipe.portable = true;
   recipe_choose(&recipe, &device->hardware, LONG_STACK);
@@ -61,10 +67,8 @@ static bool claim(slot_t* slot) {
 
 static status_t build_claimed(slot_t* slot) {
   const status_t status = build_either_form(slot);
-  state_t state = READY;
-  if (status == DBCSR_ACC_ERROR_MEMORY) {
-    state = UNBUILT; /* memory may be there next time */
-  } else if (status) {
+  state_t state = status ? UNBUILT : READY;
+  if (is_kernels_fault(status)) {
     state = FAILED;
     snprintf(slot->failure, sizeof slot->failure, "%s", failure_cause());
     /* The failure of any other kernel reaches the caller. */
@@ -81,6 +85,7 @@ static status_t build_claimed(slot_t* slot) {
 status_t slot_require(slot_t* slot, const kernel_t** kernel) {
   while (!(*kernel = slot_if_ready(slot))) {
     if (slot->state == FAILED) return fail(DBCSR_ACC_ERROR_KERNEL, "%s", slot->failure);
+    TRY(shelter_check()); /* a forked child lacks the thread that it would wait for */
     if (claim(slot)) {
       TRY(build_claimed(slot));
       continue;

@@ -4,6 +4,7 @@
 #include "model/settings.h"
 #include "util/files.h"
 #include "util/numbers.h"
+#include "util/thread.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -58,20 +59,21 @@ static bool anyone_could_have_made(int folder, struct stat about) {
   return false;
 }
 
+static const status_t UNTRUSTED = DBCSR_ACC_ERROR_UNAVAILABLE;
+
 /* Entries are code that will run, so a folder where anyone can put one is not used. */
 static status_t open_folder(const char* path, int* folder) {
   struct stat about;
-  if ((*folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 || fstat(*folder, &about) != 0) {
-    set_failure_cause("cannot open %s: %s", path, strerror(errno));
-  } else if (about.st_mode & S_IWOTH || anyone_could_have_made(*folder, about)) {
-    set_failure_cause("%s is not trusted, since anyone %s it", path,
-                      about.st_mode & S_IWOTH ? "can write to" : "could have made");
-    explain_once();
-  } else {
-    return 0;
-  }
-  if (*folder >= 0) close(*folder);
-  return DBCSR_ACC_ERROR_FILE;
+  status_t status = 0;
+  *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (*folder < 0 || fstat(*folder, &about) != 0)
+    status = fail(DBCSR_ACC_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+  else if (about.st_mode & S_IWOTH)
+    status = fail(UNTRUSTED, "%s is not trusted, since anyone can write to it", path);
+  else if (anyone_could_have_made(*folder, about))
+    status = fail(UNTRUSTED, "%s is not trusted, since anyone could have made it", path);
+  if (status && *folder >= 0) close(*folder);
+  return status;
 }
 
 static bool read_entry(int file, const char* key, binary_t* binary) {
@@ -94,7 +96,10 @@ static bool read_entry(int file, const char* key, binary_t* binary) {
 
 static bool load_from(const char* path, const char* key, binary_t* binary) {
   int folder = -1;
-  if (!path || open_folder(path, &folder)) return false;
+  if (!path) return false;
+  const status_t status = open_folder(path, &folder);
+  if (status == UNTRUSTED) explain_once();
+  if (status) return false;
   const int file = openat(folder, name_of(key).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   close(folder);
   if (file < 0) return false;
@@ -139,7 +144,7 @@ static int is_ours(const struct dirent* file) {
          (strlen(rest) == 1 + HASH_DIGITS + strlen(".part") && strcmp(rest + 1 + HASH_DIGITS, ".part") == 0);
 }
 
-static void trim(int folder) {
+static void remove_oldest(int folder) {
   struct dirent** files = NULL;
   const int count = scandirat(folder, ".", &files, is_ours, NULL);
   listed_t* listed = count > 0 ? calloc(count, sizeof *listed) : NULL;
@@ -158,6 +163,20 @@ static void trim(int folder) {
   for (int i = 0; i < count; i++)
     if ((total += listed[i].size) > CACHE_BYTES) unlinkat(folder, listed[i].name.text, 0);
   free(listed);
+}
+
+static void* trim(void* path) {
+  int folder = -1;
+  if (open_folder(path, &folder)) return NULL;
+  remove_oldest(folder);
+  close(folder);
+  return NULL;
+}
+
+/* A scan of a shared file system can take seconds. Nothing waits for it, since it may end at any point. */
+static void start_trimming(const char* path) {
+  pthread_t thread;
+  if (thread_start(&thread, trim, (void*)path)) pthread_detach(thread);
 }
 
 static status_t write_entry(int folder, const char* key, const binary_t* binary) {
@@ -179,8 +198,8 @@ static status_t store_in(const char* path, const char* key, const binary_t* bina
   TRY(folder_create(path, 0700));
   TRY(open_folder(path, &folder));
   const status_t status = write_entry(folder, key, binary);
-  if (stores++ % STORES_PER_TRIM == 0) trim(folder);
   close(folder);
+  if (stores++ % STORES_PER_TRIM == 0) start_trimming(path);
   return status;
 }
 
@@ -196,3 +215,29 @@ void disk_store(const char* key, const binary_t* binary) {
 }
 
 int disk_failed_stores(void) { return failed_stores; }
+
+/* A rejection is an entry of its own, which holds the cause. A device may fail where others of its
+ * architecture pass. Gives NULL without memory. */
+static char* rejection_key(const char* key, const char* device) {
+  char* text = NULL;
+  return asprintf(&text, "%s// rejected on %s\n", key, device) < 0 ? NULL : text;
+}
+
+void disk_reject(const char* key, const char* device) {
+  char cause[MESSAGE_SIZE];
+  snprintf(cause, sizeof cause, "%s", failure_cause());
+  char* rejection = rejection_key(key, device);
+  if (rejection) disk_store(rejection, &(binary_t){cause, strlen(cause)});
+  free(rejection);
+  set_failure_cause("%s", cause);
+}
+
+status_t disk_check_not_rejected(const char* key, const char* device) {
+  char* rejection = rejection_key(key, device);
+  binary_t cause = {0};
+  const bool found = rejection && disk_load(rejection, &cause);
+  if (found) set_failure_cause("%s in an earlier run, as the cache records", (char*)cause.data);
+  free(cause.data);
+  free(rejection);
+  return found ? DBCSR_ACC_ERROR_KERNEL : 0;
+}

@@ -1,5 +1,7 @@
 #include "model/settings.h"
 
+#include "model/backend_list.h"
+
 #include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -24,11 +26,7 @@ static int read_keyword(const char* variable, const char* const* keywords) {
   if (!text || spells(text, "")) return 0;
   for (int i = 0; keywords[i]; i++)
     if (spells(text, keywords[i])) return i;
-  int length = snprintf(complaint, sizeof complaint, "%s is '%.40s': use", variable, text);
-  for (int i = 0; keywords[i]; i++) {
-    const char* joint = i == 0 ? "" : keywords[i + 1] ? "," : " or";
-    length += snprintf(complaint + length, sizeof complaint - length, "%s %s", joint, keywords[i]);
-  }
+  snprintf(complaint, sizeof complaint, "%s is '%.40s': use %s", variable, text, list_choices(keywords).text);
   return 0;
 }
 
@@ -61,7 +59,7 @@ static int read_rank(void) {
 }
 
 static void read_settings(void) {
-  static const char* const backends[] = {"auto", "cuda", "hip", "opencl", "cpu", NULL};
+  static const char* const backends[] = {"auto", EACH_BACKEND(BACKEND_NAME) NULL};
   const int backend = read_keyword("DBCSR_ACC_BACKEND", backends);
   values.backend = backend ? backends[backend] : NULL;
   values.verbose = read_keyword("DBCSR_ACC_VERBOSE", (const char*[]){"0", "1", "2", NULL});

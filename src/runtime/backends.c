@@ -1,6 +1,7 @@
 #include "runtime/backends.h"
 
 #include "backend/select.h"
+#include "util/shelter.h"
 
 int backends_count(void) { return NBACKENDS; }
 
@@ -25,6 +26,7 @@ status_t backends_device_info(int backend, int device, c_dbcsr_acc_device_info_t
   REQUIRE(device >= 0 && device < count, "there is no device %d: %s has %d", device, backends[backend]->name,
           count);
   hardware_t hardware;
+  if (!backends[backend]->host) TRY(shelter_check());
   TRY(backends[backend]->describe(device, &hardware));
   *info = hardware.info;
   return 0;
@@ -33,3 +35,5 @@ status_t backends_device_info(int backend, int device, c_dbcsr_acc_device_info_t
 status_t backends_automatic(int* backend) { return backend_automatic(backend); }
 
 status_t backends_selected(int* backend) { return backend_selected(backend); }
+
+void backends_explain_choice(void) { backend_explain_choice(); }

@@ -2,26 +2,66 @@
 
 #include "backend/select.h"
 #include "model/settings.h"
-#include "util/numbers.h"
+#include "util/shelter.h"
 
 #include <stdlib.h>
 
 static _Atomic(device_t*) open_devices[MOST_OPEN_DEVICES];
 static atomic_int active;
+static pthread_mutex_t opening_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lose_devices_in_child(void) {
+  opening_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  for (int i = 0; i < MOST_OPEN_DEVICES; i++) {
+    device_t* device = open_devices[i];
+    if (device && !device->is_host) device->backend = &lost_backend;
+  }
+}
+
+static void lose_devices_at_exit(void) {
+  for (int i = 0; i < MOST_OPEN_DEVICES; i++) {
+    device_t* device = open_devices[i];
+    const backend_t* backend = device ? device->backend : NULL;
+    if (backend && backend->ends_with_shelter && backend->ends_with_shelter())
+      device->backend = &lost_backend;
+  }
+}
+
+__attribute__((constructor)) static void watch_process(void) {
+  static closing_hook_t hook = {.run = lose_devices_at_exit};
+  pthread_atfork(NULL, NULL, lose_devices_in_child);
+  shelter_on_closing(&hook);
+}
+
+static status_t usable_backend(int* backend) {
+  TRY(backend_selected(backend));
+  return backends[*backend]->host ? 0 : shelter_check();
+}
 
 status_t device_count(int* count) {
   int backend = -1;
-  TRY(backend_selected(&backend));
-  *count = min_int(backend_device_count(backend), MOST_OPEN_DEVICES);
+  TRY(usable_backend(&backend));
+  *count = backend_device_count(backend);
   return 0;
 }
 
+static status_t make_current(const device_t* device) {
+  const backend_t* backend = device->backend;
+  return backend->make_current ? backend->make_current(device->context) : 0;
+}
+
 status_t device_activate(int index) {
-  /* Whole teams call this in a loop, so the usual case only reads. */
-  if (index == active && open_devices[index]) return 0;
-  int count = 0;
-  TRY(device_count(&count));
+  /* Every thread of the host calls this in a loop, so the usual case only reads. */
+  device_t* device = index == active ? open_devices[index] : NULL;
+  if (device) return make_current(device);
+  int backend = -1;
+  TRY(usable_backend(&backend));
+  const int count = backend_device_count(backend);
   REQUIRE(index >= 0 && index < count, "there is no device %d: use 0 to %d", index, count - 1);
+  if (backends[backend]->make_current) {
+    TRY(device_numbered(index, &device));
+    TRY(make_current(device));
+  }
   if (index != active) active = index;
   return 0;
 }
@@ -32,18 +72,15 @@ device_t* device_active_if_open(void) { return open_devices[active]; }
 
 status_t device_describe(int index, device_t* device) {
   int backend = -1;
-  TRY(backend_selected(&backend));
-  *device = (device_t){.index = index,
-                       .is_host = backends[backend]->host,
-                       .backend = backends[backend],
-                       .streams_lock = PTHREAD_RWLOCK_INITIALIZER};
+  TRY(usable_backend(&backend));
+  *device = (device_t){.index = index, .is_host = backends[backend]->host, .backend = backends[backend]};
   return device->backend->describe(index, &device->hardware);
 }
 
-static status_t connect(int index, device_t* device) {
-  TRY(device_describe(index, device));
+static status_t connect(void* described) {
+  device_t* device = described;
   const backend_t* backend = device->backend;
-  TRY(backend->open(index, &device->context));
+  TRY(backend->open(device->index, &device->context));
   const status_t status = backend->stream_create(device->context, 0, false, &device->blocking_stream);
   if (status) backend->close(device->context);
   return status;
@@ -52,11 +89,13 @@ static status_t connect(int index, device_t* device) {
 static status_t open_device(int index) {
   device_t* device = malloc(sizeof *device);
   if (!device) return fail_host_memory(sizeof *device);
-  const status_t status = connect(index, device);
+  status_t status = device_describe(index, device);
+  if (!status) status = device->is_host ? connect(device) : shelter_run(connect, device);
   if (status) {
     free(device);
     return status;
   }
+  backend_explain_choice();
   const c_dbcsr_acc_device_info_t* info = &device->hardware.info;
   if (settings()->verbose)
     say("%s device %d: %s%s%s", device->backend->name, index, info->name, *info->arch ? ", " : "",
@@ -66,11 +105,10 @@ static status_t open_device(int index) {
 }
 
 status_t device_numbered(int index, device_t** device) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if ((*device = open_devices[index])) return 0;
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&opening_lock);
   const status_t status = open_devices[index] ? 0 : open_device(index);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&opening_lock);
   *device = open_devices[index];
   return status;
 }

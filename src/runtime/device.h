@@ -13,20 +13,21 @@ struct device {
   bool is_host; /* runs work on the calling thread, with no kernels to compile */
 
   /* The rest is for this folder alone. */
-  const backend_t* backend;
+  const backend_t* _Atomic backend;
   void* context;
-  atomic_int handles; /* streams, events and allocations that the host still holds */
-  pthread_rwlock_t streams_lock;
+  atomic_int handles;                          /* streams, events and allocations that the host still holds */
   struct stream* streams;                      /* the host's */
   void* blocking_stream;                       /* the backend's handle; serves calls that name no stream */
   void (*_Atomic make_room)(device_t* device); /* gives up memory that is only kept for reuse; may be NULL */
 };
 
-enum { MOST_OPEN_DEVICES = 64 };
+enum { MOST_OPEN_DEVICES = MOST_DEVICES };
 
-/* The first three create no context. */
-status_t device_count(int* count);
+/* Also makes it the calling thread's current device, which opens it, where the vendor has such a notion. */
 status_t device_activate(int index);
+
+/* These create no context. */
+status_t device_count(int* count);
 /* Fills in the part that is public, which is enough to plan kernels and, except on OpenCL, to compile them.
  */
 status_t device_describe(int index, device_t* device);

@@ -4,14 +4,103 @@
 #include "util/address_map.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/sysinfo.h>
 
 static address_map_t allocations[] = {
     [DEVICE_MEMORY] = ADDRESS_MAP_INITIALIZER, [PINNED_MEMORY] = ADDRESS_MAP_INITIALIZER};
 static const char* const kind_names[] = {[DEVICE_MEMORY] = "device", [PINNED_MEMORY] = "pinned host"};
 
+/* ---- Retired memory ---- */
+
+/* Where giving memory back halts every stream of the device, up to this part of the device's memory is held
+ * back for a moment when the streams are idle anyway. */
+enum { RETIRED_SHARE = 64 };
+
+typedef struct retired {
+  buffer_t buffer;
+  struct retired* next;
+} retired_t;
+
+typedef struct {
+  retired_t* first;
+  size_t bytes[2]; /* by memory_kind_t */
+} retired_list_t;
+
+static pthread_mutex_t retired_lock = PTHREAD_MUTEX_INITIALIZER;
+static retired_list_t retired[MOST_OPEN_DEVICES];
+
+static void give_back(const device_t* device, buffer_t buffer) {
+  if (buffer.kind == DEVICE_MEMORY)
+    device->backend->deallocate(device->context, buffer.start, buffer.size);
+  else
+    device->backend->deallocate_pinned(device->context, buffer.start, buffer.size);
+}
+
+static bool retire(const device_t* device, buffer_t buffer) {
+  if (!device->backend->frees_wait || !streams_exist(device)) return false;
+  retired_t* entry = malloc(sizeof *entry);
+  if (!entry) return false;
+  retired_list_t* list = &retired[device->index];
+  pthread_mutex_lock(&retired_lock);
+  const size_t held = list->bytes[DEVICE_MEMORY] + list->bytes[PINNED_MEMORY];
+  const bool fits = held + buffer.size <= device->hardware.info.memory_bytes / RETIRED_SHARE;
+  if (fits) {
+    *entry = (retired_t){buffer, list->first};
+    list->first = entry;
+    list->bytes[buffer.kind] += buffer.size;
+  }
+  pthread_mutex_unlock(&retired_lock);
+  if (!fits) free(entry);
+  return fits;
+}
+
+void memory_release_retired(const device_t* device) {
+  pthread_mutex_lock(&retired_lock);
+  retired_t* entry = retired[device->index].first;
+  retired[device->index] = (retired_list_t){0};
+  pthread_mutex_unlock(&retired_lock);
+  while (entry) {
+    retired_t* next = entry->next;
+    give_back(device, entry->buffer);
+    free(entry);
+    entry = next;
+  }
+}
+
+/* ---- Forks ---- */
+
+static void lock_all(void) {
+  pthread_mutex_lock(&retired_lock);
+  pthread_rwlock_wrlock(&allocations[DEVICE_MEMORY].lock);
+  pthread_rwlock_wrlock(&allocations[PINNED_MEMORY].lock);
+}
+
+static void unlock_all(void) {
+  pthread_rwlock_unlock(&allocations[PINNED_MEMORY].lock);
+  pthread_rwlock_unlock(&allocations[DEVICE_MEMORY].lock);
+  pthread_mutex_unlock(&retired_lock);
+}
+
+/* A lock for reading and writing knows its owner by a number that the child's thread does not have. */
+static void unlock_all_in_child(void) {
+  allocations[PINNED_MEMORY].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+  allocations[DEVICE_MEMORY].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+  pthread_mutex_unlock(&retired_lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(lock_all, unlock_all, unlock_all_in_child);
+}
+
+/* ---- Allocating ---- */
+
 status_t memory_info(const device_t* device, size_t* free_bytes, size_t* total_bytes) {
-  return device->backend->memory_info(device->context, free_bytes, total_bytes);
+  TRY(device->backend->memory_info(device->context, free_bytes, total_bytes));
+  pthread_mutex_lock(&retired_lock);
+  *free_bytes += retired[device->index].bytes[DEVICE_MEMORY];
+  pthread_mutex_unlock(&retired_lock);
+  return 0;
 }
 
 static size_t free_bytes(const device_t* device, memory_kind_t kind) {
@@ -31,6 +120,7 @@ static status_t allocate(device_t* device, memory_kind_t kind, size_t size, void
   void (*make_room)(device_t*) = device->make_room;
   if (status != DBCSR_ACC_ERROR_MEMORY) return status;
   if (make_room) make_room(device);
+  memory_release_retired(device);
   return ask(device->context, size, memory);
 }
 
@@ -46,10 +136,10 @@ status_t buffer_obtain(device_t* device, memory_kind_t kind, size_t size, buffer
 
 void buffer_return(const device_t* device, buffer_t* buffer) {
   if (!buffer->start) return;
-  if (buffer->kind == DEVICE_MEMORY)
-    device->backend->deallocate(device->context, buffer->start, buffer->size);
-  else
-    device->backend->deallocate_pinned(device->context, buffer->start, buffer->size);
+  if (!retire(device, *buffer)) {
+    give_back(device, *buffer);
+    memory_release_retired(device); /* the streams have just been halted */
+  }
   *buffer = (buffer_t){0};
 }
 

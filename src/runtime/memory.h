@@ -17,6 +17,10 @@ status_t buffer_obtain(device_t* device, memory_kind_t kind, size_t size, buffer
 /* Leaves it empty. No work may be using it. */
 void buffer_return(const device_t* device, buffer_t* buffer);
 
+/* Hands the driver what was held back so as not to halt the streams. Call this when they are idle, and before
+ * the device closes. */
+void memory_release_retired(const device_t* device);
+
 /* For the host: these remember each allocation's size and device. */
 status_t memory_allocate(device_t* device, memory_kind_t kind, size_t size, void** allocated);
 status_t memory_deallocate(memory_kind_t kind, void* memory);

@@ -14,6 +14,7 @@ struct stream {
   /* The rest is for this folder alone. */
   uint64_t serial; /* never repeats; 0 for a stream that is only borrowed */
   stream_t* next;  /* of the host's on this device */
+  int waiters;     /* threads in streams_synchronize, for which it stays in that list */
   pthread_mutex_t link_lock;
   struct event* link; /* for ordering this stream after another */
   struct workspace* _Atomic workspace;
@@ -44,6 +45,8 @@ status_t stream_sync(stream_t* stream);
 /* These wait for the host's streams: of one device, and of all. */
 status_t streams_synchronize(device_t* device);
 status_t streams_synchronize_all(void);
+/* Whether the host has any on this device. */
+bool streams_exist(const device_t* device);
 
 status_t stream_wait(stream_t* stream, const event_t* event);
 /* Work that is ordered on two streams goes between these calls, onto the stream that the first one gives. The

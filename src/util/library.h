@@ -1,7 +1,10 @@
-/* Opening vendor libraries at run time. They stay open: several crash if closed. */
+/* Opening vendor libraries at run time, from within shelter_run and on one thread at a time. They are
+ * confined, and they stay open, since several crash if closed. */
 #pragma once
 
 #include "util/status.h"
+
+#include <stdbool.h>
 
 typedef struct {
   const char* name;
@@ -14,11 +17,20 @@ typedef struct {
   const char* const* folders; /* patterns below a root */
 } library_search_t;           /* all NULL-terminated; the last two may be NULL */
 
-/* Looks under the roots, since the user named them, and then on the loader path. */
+/* Takes one that the process has loaded already. Otherwise it looks under the roots, since the user named
+ * them, and then where the program itself would. */
 status_t library_open(const library_search_t* search, void** library);
+/* The first of the files that the process has loaded, or NULL. */
+void* library_if_loaded(const char* const* files);
+/* Opens `file` from the folder of `library`, or gives NULL. */
+void* library_open_beside(void* library, const char* file);
+/* Confines the drivers that this loader opens, before it first calls them. For one loader in the process. */
+void library_confine_drivers_of(void* loader);
+
 status_t library_bind(void* library, const symbol_t* symbols, int count);
 const char* library_path(void* library);
 /* Of its file, in bytes. */
 long long library_size(void* library);
-/* Opens `file` from the folder of `library`, or gives NULL. */
-void* library_open_beside(void* library, const char* file);
+
+/* Such a program cannot open libraries. */
+bool program_is_static(void);

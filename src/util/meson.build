@@ -1,8 +1,13 @@
 sources += files(
   'address_map.c',
+  'confine.c',
   'files.c',
+  'imports.c',
   'library.c',
+  'pages.c',
   'registry.c',
+  'shelter.c',
   'status.c',
+  'thread.c',
   'worker.c',
 )

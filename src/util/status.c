@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 2048 }; /* room for the start of a compiler's log */
-
 static _Thread_local char cause[MESSAGE_SIZE];
 /* `cause` also takes failures that are overcome, which no caller hears of. */
 static _Thread_local char reported[MESSAGE_SIZE];
@@ -48,4 +46,14 @@ status_t report(const char* function, status_t status) {
   memcpy(reported, cause, strlen(cause) + 1);
   if (!handler) say("%s: %s", function, cause);
   return status;
+}
+
+choices_t list_choices(const char* const* choices) {
+  choices_t list = {""};
+  for (int i = 0; choices[i]; i++) {
+    const char* joint = choices[i + 1] ? ", " : " or ";
+    const size_t used = strlen(list.text);
+    snprintf(list.text + used, sizeof list.text - used, "%s%s", i == 0 ? "" : joint, choices[i]);
+  }
+  return list;
 }

@@ -6,6 +6,8 @@
 /* 0, or a DBCSR_ACC_ERROR_ code. */
 typedef int status_t;
 
+enum { MESSAGE_SIZE = 2048 }; /* room for the start of a compiler's log */
+
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define TRY(call)                                                                                            \
@@ -28,6 +30,13 @@ typedef int status_t;
 
 PRINTF_LIKE(1) void set_failure_cause(const char* format, ...);
 const char* failure_cause(void);
+
+typedef struct {
+  char text[128];
+} choices_t;
+
+/* Words a NULL-terminated list for a message: "a, b or c". */
+choices_t list_choices(const char* const* choices);
 
 /* Writes one line to stderr. */
 PRINTF_LIKE(1) void say(const char* format, ...);

@@ -1,8 +1,9 @@
 #include "util/worker.h"
 
-#include <pthread.h>
+#include "util/shelter.h"
+#include "util/thread.h"
+
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ static void stop_for_exit(void);
 static void* run(void* unused) {
   static bool hooked;
   use_any_core();
+  shelter_claim_thread();
   pthread_setname_np(pthread_self(), "dbcsr_acc jit");
   pthread_mutex_lock(&lock);
   while (!stopping) {
@@ -40,7 +42,7 @@ static void* run(void* unused) {
     pending = NULL;
     pthread_mutex_unlock(&lock);
     const bool more = step();
-    /* Handlers run newest first, and by now the compiler has registered its own. */
+    /* Handlers run newest first, and by now a driver that is not confined has registered its own. */
     if (!hooked) hooked = atexit(stop_for_exit) == 0;
     pthread_mutex_lock(&lock);
     if (more) pending = step;
@@ -50,22 +52,13 @@ static void* run(void* unused) {
 }
 
 static void start(void) {
-  enum { STACK_BYTES = 16 << 20 }; /* compilers recurse */
   static bool hooked;
   if (!hooked) hooked = atexit(stop_for_exit) == 0;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  /* The host's signals are for its own threads. */
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (pthread_create(&thread, &attributes, run, NULL) == 0) owner = getpid();
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  pthread_attr_destroy(&attributes);
+  if (thread_start(&thread, run, NULL)) owner = getpid();
 }
 
 void worker_wake(bool (*step)(void)) {
+  if (shelter_is_forked()) return;
   pthread_mutex_lock(&lock);
   pending = step;
   busy = true;
@@ -94,7 +87,10 @@ static void stop(bool for_good) {
 
 void worker_stop(void) { stop(false); }
 
-static void stop_for_exit(void) { stop(true); }
+static void stop_for_exit(void) {
+  stop(true);
+  shelter_drain();
+}
 
 /* Other threads also get here when they merely end, and must not wait then. If it is exit(), the handler
  * that is registered now runs next. */
@@ -106,8 +102,9 @@ static void on_thread_end(void* unused) {
     atexit(stop_for_exit);
 }
 
-/* exit() would destroy a compiler's static objects under the worker. A thread's own destructors run before
- * every atexit handler, whenever that was registered. As a constructor, this covers the main thread. */
+/* exit() would destroy the static objects of a compiler that is not confined, such as the one in NVIDIA's
+ * driver. A thread's own destructors run before every atexit handler, whenever that was registered. As a
+ * constructor, this covers the main thread. */
 __attribute__((constructor)) void worker_guard_exit(void) {
   extern int register_thread_destructor(void (*)(void*), void*, void*) __asm__("__cxa_thread_atexit_impl");
   static _Thread_local bool guarded;

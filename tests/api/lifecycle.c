@@ -124,7 +124,6 @@ static void check_same_lines(const char* before, const char* after) {
              after + same);
 }
 
-/* Vendors' compilers install signal handlers, so those are compared for the CPU backend alone. */
 static void verbose_cycle(void) {
   struct sigaction handlers[NSIG] = {0}, handler;
   for (int number = 1; number < SIGRTMIN; number++) sigaction(number, NULL, &handlers[number]);
@@ -137,7 +136,7 @@ static void verbose_cycle(void) {
 
   char* after = environment_text();
   check_same_lines(before, after);
-  for (int number = 1; number < SIGRTMIN && backend_is("cpu"); number++)
+  for (int number = 1; number <= SIGSYS; number++)
     CHECK_THAT(sigaction(number, NULL, &handler) || handler.sa_handler == handlers[number].sa_handler,
                "the handler of signal %d changed", number);
   free(before), free(after);

@@ -17,6 +17,7 @@
 enum { NO_COMPILATION = 10 }; /* as an exit status, which counts up from there */
 
 static int block_size = 3;
+static void (*before_exit)(void);
 
 /* Root would write anywhere. */
 static void obey_permissions(void) {
@@ -30,6 +31,7 @@ static pid_t start_run(void) {
   obey_permissions();
   CHECK_OK(c_dbcsr_acc_init());
   check_multiply((recipe_t){F64, {block_size}, {2}, {2}, .size = 3});
+  if (before_exit) before_exit();
   exit(NO_COMPILATION + the_mock.compilations);
 }
 
@@ -206,6 +208,11 @@ static void make_file(const char* path, off_t size, time_t used) {
   CHECK(!ftruncate(file, size) && !futimens(file, (struct timespec[]){{used, 0}, {used, 0}}) && !close(file));
 }
 
+static void await_trimming(void) {
+  alarm(60);
+  while (count_files("cache/000000000000000[01]*") > 0) usleep(1000);
+}
+
 static void the_size_is_capped_and_other_files_stay(void) {
   begin();
   CHECK_COMPILES(1);
@@ -218,9 +225,52 @@ static void the_size_is_capped_and_other_files_stay(void) {
   make_file("cache/0000000000000002.kernel", 100 * MIB, 30);
   make_file("cache/0000000000000003.kernel", 100 * MIB, 40);
   block_size = 4;
+  before_exit = await_trimming;
   CHECK_COMPILES(1);
   CHECK_EQ(count_files("cache/000000000000000[01]*"), 0);
   CHECK_EQ(count_files("cache/*"), 5);
+}
+
+static bool scan_for_ever(const char* function) {
+  if (!strcmp(function, "scandirat64")) sleep(60);
+  return !strcmp(function, "scandirat64") && raise(SIGKILL);
+}
+
+static void nothing_waits_for_a_scan(void) {
+  begin();
+  on_file_call = scan_for_ever;
+  CHECK_COMPILES(1);
+}
+
+static const char* spoil_all_but_portable(const char* kernel) {
+  return strstr(kernel, "portable") ? "" : "#define atomicAdd(target, value) (*(target) += 2 * (value))";
+}
+
+static void a_failed_check_is_remembered(void) {
+  begin();
+  the_mock.on_compile = spoil_all_but_portable;
+  capture_stderr();
+  CHECK_COMPILES(2);
+  CHECK_CONTAINS(captured_stderr(), "its check gave");
+  capture_stderr();
+  CHECK_COMPILES(0);
+  CHECK_CONTAINS(captured_stderr(), "in an earlier run");
+}
+
+static int fail_first_launch(const char* function) {
+  enum { LAUNCH_TIMEOUT = 702 };
+  static atomic_flag has_failed = ATOMIC_FLAG_INIT;
+  return !strcmp(function, "launch") && !atomic_flag_test_and_set(&has_failed) ? LAUNCH_TIMEOUT : 0;
+}
+
+static void a_fault_of_the_device_is_not(void) {
+  begin();
+  the_mock.on_call = fail_first_launch;
+  capture_stderr();
+  CHECK_COMPILES(2);
+  CHECK_CONTAINS(captured_stderr(), "replaced by its portable form");
+  the_mock.on_call = NULL;
+  CHECK_COMPILES(1);
 }
 
 static void a_folder_that_anyone_can_write_to_is_not_used(void) {
@@ -263,7 +313,8 @@ TEST_MAIN(FRESH_CASE(a_second_run_compiles_nothing), FRESH_CASE(the_default_fold
           FRESH_CASE(a_damaged_entry_is_a_miss), FRESH_CASE(a_foreign_entry_is_a_miss),
           FRESH_CASE(an_unset_or_read_only_home_costs_only_time),
           FRESH_CASE(a_setting_that_is_no_folder_is_explained),
-          FRESH_CASE(the_size_is_capped_and_other_files_stay),
+          FRESH_CASE(the_size_is_capped_and_other_files_stay), FRESH_CASE(nothing_waits_for_a_scan),
+          FRESH_CASE(a_failed_check_is_remembered), FRESH_CASE(a_fault_of_the_device_is_not),
           FRESH_CASE(a_folder_that_anyone_can_write_to_is_not_used),
           FRESH_CASE(a_strangers_folder_in_a_public_place_is_not_used),
           FRESH_CASE(a_site_cache_is_read_and_new_kernels_go_to_the_users))

@@ -1,16 +1,57 @@
 /* A process leaves while the backend's real compiler is at work on the generic kernels. */
 #include "fixture.h"
 
+#include <dirent.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
+enum { PATIENCE_SECONDS = 120, HOSTS_STATUS = 3 };
+
+/* Far more than it takes to assemble a source, and less than any compiler takes for these kernels. */
+static const double COMPILER_SECONDS = 0.01;
+
+static bool read_task(const char* task, const char* file, char* text, int size) {
+  char path[300];
+  snprintf(path, sizeof path, "/proc/self/task/%s/%s", task, file);
+  FILE* opened = fopen(path, "re");
+  const bool has_text = opened && fgets(text, size, opened);
+  if (opened) fclose(opened);
+  return has_text;
+}
+
+/* The processor time that the background thread has used. */
+static double worker_seconds(void) {
+  DIR* tasks = opendir("/proc/self/task");
+  CHECK(tasks);
+  long ticks = 0;
+  for (const struct dirent* task; (task = readdir(tasks));) {
+    enum { FIELDS_BEFORE_USER_TIME = 12 };
+    char text[1024];
+    if (!read_task(task->d_name, "stat", text, sizeof text)) continue;
+    const char* field = strstr(text, " jit)");
+    for (int i = 0; field && i < FIELDS_BEFORE_USER_TIME; i++) field = strchr(field + 1, ' ');
+    if (field) ticks = strtol(field, NULL, 10);
+  }
+  closedir(tasks);
+  return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+/* The library says when it has built a kernel. */
 static void start_compiling(void) {
-  alarm(120);
+  alarm(PATIENCE_SECONDS);
   setenv("POCL_KERNEL_CACHE", "0", 1);
   setenv("CUDA_CACHE_DISABLE", "1", 1);
+  setenv("DBCSR_ACC_VERBOSE", "2", 1);
+  capture_stderr();
   start();
   CHECK_OK(c_dbcsr_acc_stream_destroy(new_stream()));
-  usleep(30000);
+  /* PoCL reaches the parts of LLVM that register destructors later. */
+  const double seconds = backend_is_gpu() ? COMPILER_SECONDS : 10 * COMPILER_SECONDS;
+  while (worker_seconds() < seconds) usleep(1000);
+  CHECK_THAT(!strstr(captured_stderr(), "compiled and checked"), "no compile is under way any more");
 }
 
 static void forks_and_exits(void) {
@@ -18,15 +59,45 @@ static void forks_and_exits(void) {
   const pid_t child = fork();
   if (!child) _exit(execlp("true", "true", NULL));
   CHECK_OK(test_wait(child));
-  exit(0);
+  exit(HOSTS_STATUS);
 }
 
-static void exit_now(int thread, void* unused) {
-  (void)thread, (void)unused;
+static void* exit_now(void* unused) {
+  (void)unused;
+  exit(HOSTS_STATUS);
+}
+
+/* Such as a watchdog. */
+static void exits_from_a_thread_that_never_called(void) {
   start_compiling();
-  exit(0);
+  pthread_t thread;
+  CHECK_OK(pthread_create(&thread, NULL, exit_now, NULL));
+  pause();
 }
 
-static void exits_from_another_thread(void) { test_threads(1, exit_now, NULL); }
+static void* exit_soon(void* unused) {
+  usleep(20000);
+  return exit_now(unused);
+}
 
-TEST_MAIN(FRESH_CASE(forks_and_exits), FRESH_CASE(exits_from_another_thread))
+static void exits_while_the_driver_starts(void) {
+  alarm(PATIENCE_SECONDS);
+  pthread_t thread;
+  CHECK_OK(pthread_create(&thread, NULL, exit_soon, NULL));
+  c_dbcsr_acc_set_active_device(0);
+  c_dbcsr_acc_init();
+  pause();
+}
+
+static void check_status_of(const char* name) {
+  require_backend();
+  CHECK_EQ(test_wait(test_spawn(name)), HOSTS_STATUS);
+}
+
+static void the_main_thread_may_exit(void) { check_status_of("forks_and_exits"); }
+static void any_thread_may_exit(void) { check_status_of("exits_from_a_thread_that_never_called"); }
+static void also_before_the_first_compile(void) { check_status_of("exits_while_the_driver_starts"); }
+
+TEST_MAIN(CASE(the_main_thread_may_exit), CASE(any_thread_may_exit), CASE(also_before_the_first_compile),
+          CHILD_CASE(forks_and_exits), CHILD_CASE(exits_from_a_thread_that_never_called),
+          CHILD_CASE(exits_while_the_driver_starts))

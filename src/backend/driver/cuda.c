@@ -105,6 +105,8 @@ static void close_device(void* opened) {
 
 static status_t make_current(void* opened) {
   const driver_context_t* context = opened;
+  void* current = NULL;
+  if (!contexts.get_current(&current) && current == context->primary) return 0;
   return driver_status(&driver, "make the device current", contexts.set_current(context->primary));
 }
 

@@ -117,7 +117,7 @@ status_t driver_launch(void* context, void* stream, void* kernel, const launch_t
 
 /* The members of backend_t that are the same for both. */
 #define DRIVER_FUNCTIONS                                                                                     \
-  .priority_range = driver_priority_range, .stream_create = driver_stream_create,                            \
+  .frees_wait = true, .priority_range = driver_priority_range, .stream_create = driver_stream_create,        \
   .stream_destroy = driver_stream_destroy, .stream_sync = driver_stream_sync,                                \
   .stream_wait = driver_stream_wait, .event_create = driver_event_create,                                    \
   .event_destroy = driver_event_destroy, .event_record = driver_event_record,                                \

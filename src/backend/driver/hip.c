@@ -35,9 +35,15 @@ static void leave(current_t previous) { devices.set_current(previous.device); }
 
 static driver_t driver = {.dialect = DIALECT_HIP, .enter = enter, .leave = leave};
 
+static bool is_hosts_runtime;
+
+/* A runtime that the host has loaded outlives the exit handlers that the host has registered since. */
+static bool ends_with_shelter(void) { return !is_hosts_runtime; }
+
 static status_t open_runtime(probe_t* probe, void** library, int* version) {
-  TRY(rocm_library_open((const char*[]){"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", NULL},
-                        library));
+  static const char* const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", NULL};
+  is_hosts_runtime = library_if_loaded(files);
+  TRY(rocm_library_open(files, library));
   int (*get_version)(int*), (*count_devices)(int*), count = 0;
   const symbol_t any_version[] = {{"hipRuntimeGetVersion", &get_version},
                                   {"hipGetDeviceCount", &count_devices}};
@@ -104,6 +110,7 @@ static const device_compiler_t compiler = {hiprtc_compile, driver_load, driver_u
 
 const backend_t hip_backend = {
     .name = "hip",
+    .ends_with_shelter = ends_with_shelter,
     .probe = probe,
     .describe = describe,
     .open = open_device,

@@ -16,8 +16,9 @@ status_t rocm_library_open(const char* const* files, void** library) {
   return library_open(&(library_search_t){files, roots, folders}, library);
 }
 
-/* The parts of different installations do not work together. */
+/* The parts of different installations do not work together, and a process has room for one of each. */
 static status_t open_part(void* runtime, const char* const* files, void** library) {
+  if ((*library = library_if_loaded(files))) return 0;
   for (const char* const* file = files; *file; file++)
     if ((*library = library_open_beside(runtime, *file))) return 0;
   return rocm_library_open(files, library);

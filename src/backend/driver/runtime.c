@@ -1,5 +1,6 @@
 /* Streams, events, memory and launches of CUDA and HIP. */
 #include "backend/driver/driver.h"
+#include "util/pages.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -101,6 +102,7 @@ status_t driver_allocate_pinned(void* context, size_t size, void** memory) {
   if (*memory == MAP_FAILED) return fail_host_memory(size);
   madvise(*memory, size, MADV_HUGEPAGE);
   madvise(*memory, size, MADV_DONTFORK); /* or a fork would have to copy every pinned page */
+  pages_touch(*memory, size);
   const status_t status = CALL(context, "pin host memory", pin(*memory, size, DRIVER_REGISTER_PORTABLE));
   if (status) munmap(*memory, size);
   return status;

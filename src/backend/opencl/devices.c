@@ -1,5 +1,6 @@
 /* The devices of all OpenCL platforms. */
 #include "backend/opencl/opencl.h"
+#include "util/library.h"
 #include "util/numbers.h"
 
 #include <stdio.h>
@@ -8,7 +9,12 @@
 
 enum { MOST_PLATFORMS = 16 };
 
-static void* devices[MOST_DEVICES];
+typedef struct {
+  void* id;
+  hardware_t hardware;
+} opencl_device_t;
+
+static opencl_device_t devices[MOST_DEVICES];
 
 static status_t query(void* device, unsigned what, size_t size, void* value) {
   return opencl_status("query the device", cl.GetDeviceInfo(device, what, size, value, NULL));
@@ -64,7 +70,10 @@ static status_t describe(void* device, hardware_t* hardware) {
   return describe_compiler(device, extensions, hardware);
 }
 
-status_t opencl_describe(int device, hardware_t* hardware) { return describe(devices[device], hardware); }
+status_t opencl_describe(int device, hardware_t* hardware) {
+  *hardware = devices[device].hardware;
+  return 0;
+}
 
 static int list_devices(void* found[MOST_DEVICES], probe_t* probe) {
   void* platforms[MOST_PLATFORMS];
@@ -83,36 +92,67 @@ static int list_devices(void* found[MOST_DEVICES], probe_t* probe) {
   return count;
 }
 
-status_t opencl_probe(probe_t* probe) {
-  enum { FULL_GPU, GPU_WITHOUT_FP64, OTHER, NRANKS };
-  TRY(opencl_open_loader(probe));
-  void* found[MOST_DEVICES];
-  int ranks[MOST_DEVICES];
-  const int count = list_devices(found, probe);
-  if (count == 0) return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "no OpenCL platform has a device");
+/* From the most useful down. */
+typedef enum { FULL_GPU, GPU_WITHOUT_FP64, NO_GPU } grade_t;
+
+static grade_t grade_of(const hardware_t* hardware) {
+  if (!hardware->info.is_gpu) return NO_GPU;
+  return hardware->info.has_fp64 ? FULL_GPU : GPU_WITHOUT_FP64;
+}
+
+static bool claims_to_be_gpu(void* device) {
+  uint64_t type = 0;
+  return !query(device, CL_DEVICE_TYPE, sizeof type, &type) && type & CL_DEVICE_TYPE_GPU;
+}
+
+/* Leaves out the devices that fail a query, and gives the number of the others. */
+static int describe_all(void* const* ids, int count, opencl_device_t* described, probe_t* probe) {
+  int ndescribed = 0;
   for (int i = 0; i < count; i++) {
-    hardware_t hardware;
-    TRY(describe(found[i], &hardware));
-    ranks[i] = !hardware.info.is_gpu ? OTHER : hardware.info.has_fp64 ? FULL_GPU : GPU_WITHOUT_FP64;
-    probe->sees_gpu |= hardware.info.is_gpu;
-    probe->ngpus += ranks[i] == FULL_GPU;
+    probe->sees_gpu |= claims_to_be_gpu(ids[i]);
+    described[ndescribed].id = ids[i];
+    if (describe(ids[i], &described[ndescribed].hardware))
+      probe_note(probe, "a device is left out: %s", failure_cause());
+    else
+      ndescribed++;
   }
-  for (int rank = 0; rank < NRANKS; rank++)
-    for (int i = 0; i < count; i++)
-      if (ranks[i] == rank) devices[probe->ndevices++] = found[i];
+  return ndescribed;
+}
+
+static void offer(const opencl_device_t* described, int count, grade_t grade, probe_t* probe) {
+  for (int i = 0; i < count; i++)
+    if (grade_of(&described[i].hardware) == grade) devices[probe->ndevices++] = described[i];
+}
+
+status_t opencl_probe(probe_t* probe) {
+  static opencl_device_t described[MOST_DEVICES];
+  TRY(opencl_open_loader(probe));
+  void* ids[MOST_DEVICES];
+  const int listed = list_devices(ids, probe);
+  if (listed == 0) return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "no OpenCL platform has a device");
+  /* AMD's driver has opened its compiler by now, which this confines. */
+  library_if_loaded((const char*[]){"libamd_comgr.so.3", "libamd_comgr.so.2", NULL});
+  const int count = describe_all(ids, listed, described, probe);
+  offer(described, count, FULL_GPU, probe);
+  probe->ngpus = probe->ndevices;
+  offer(described, count, GPU_WITHOUT_FP64, probe);
+  /* Ranks share out the devices by number, and none may land on a CPU by accident. */
+  if (!probe->sees_gpu) offer(described, count, NO_GPU, probe);
+  if (probe->ndevices == 0)
+    return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "its %s is faulty: %s", probe->sees_gpu ? "GPU" : "device",
+                failure_cause());
   if (probe->sees_gpu && probe->ngpus == 0)
     snprintf(probe->reason, sizeof probe->reason, "its GPU has no FP64");
   return 0;
 }
 
 status_t opencl_open(int device, void** opened) {
-  hardware_t hardware;
-  TRY(opencl_describe(device, &hardware));
+  const hardware_t* hardware = &devices[device].hardware;
   opencl_context_t* context = calloc(1, sizeof *context);
   if (!context) return fail_host_memory(sizeof *context);
-  context->device = devices[device];
-  context->total_bytes = hardware.info.memory_bytes;
-  memcpy(context->options, hardware.options, sizeof context->options);
+  context->device = devices[device].id;
+  context->total_bytes = hardware->info.memory_bytes;
+  memcpy(context->options, hardware->options, sizeof context->options);
   int error = 0;
   context->context = cl.CreateContext(NULL, 1, &context->device, NULL, NULL, &error);
   if (!error) context->queue = cl.CreateCommandQueue(context->context, context->device, 0, &error);

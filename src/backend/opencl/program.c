@@ -1,5 +1,6 @@
 /* Compiling, loading and launching OpenCL kernels. */
 #include "backend/opencl/opencl.h"
+#include "util/shelter.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -101,6 +102,7 @@ static status_t enqueue(void* queue, void* kernel, const launch_t* launch) {
 
 static status_t launch(void* context, void* native_stream, void* kernel, const launch_t* arguments) {
   (void)context;
+  TRY(shelter_check()); /* a driver may compile at any launch */
   const opencl_stream_t* stream = native_stream;
   loaded_t* loaded = kernel;
   const unsigned slot = stream->number % INSTANCES;

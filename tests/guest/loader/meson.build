@@ -1,0 +1,3 @@
+# In a folder of its own, since the RUNPATH of a test may hold the test's folder.
+fake_opencl = shared_library('OpenCL', 'fake_opencl.c', include_directories: internal_include, soversion: '1')
+fake_opencl_folder = meson.current_build_dir()
