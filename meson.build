@@ -8,6 +8,7 @@ project('libdbcsr_acc', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 
+fs = import('fs')
 python = find_program('python3')
 subdir('toolchain')
 

@@ -5,10 +5,6 @@ libdir_to_includedir = run_command(python, '-c', 'import os, sys; print(os.path.
 ).stdout().strip()
 
 static_libs = ['-pthread', '-ldl', '-lm']
-if openmp.found()
-  # On a line that also compiles, -fopenmp would turn OpenMP on in the host's own code.
-  static_libs += cc.get_id() == 'gcc' ? '-lgomp' : '-fopenmp'
-endif
 if libxsmm_rpath != ''
   static_libs += [libxsmm_shared, '-Wl,-rpath,' + libxsmm_rpath]
 endif

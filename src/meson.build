@@ -1,35 +1,30 @@
-fs = import('fs')
 internal_include = [include_directories('.'), public_include]
 
-# LIBXSMM is used if our code compiles with it and it links into a shared library. Its archive comes first, since
-# that can be hidden inside our libraries.
+# LIBXSMM is used if our code compiles with it and links into a shared library. Its archive comes first, since that can
+# be hidden inside our libraries.
 libxsmm = dependency('libxsmm', static: false, required: get_option('libxsmm'))
 libxsmm_archives = []
 libxsmm_rpath = ''
 if libxsmm.found()
   libxsmm_folder = libxsmm.get_variable('libdir', default_value: '/usr/lib')
-  libxsmm_headers = libxsmm.partial_dependency(compile_args: true, includes: true)
+  libxsmm_shared = libxsmm_folder / 'libxsmm.so'
   foreach name : ['libxsmm.a', 'libxsmmnoblas.a']
     libxsmm_archives += fs.is_file(libxsmm_folder / name) ? libxsmm_folder / name : []
   endforeach
-  libxsmm_caller = '''
-    void libxsmm_generator_gemm_kernel(void);
-    int main(void) { libxsmm_generator_gemm_kernel(); }'''
+
+  trial_source = files('backend/cpu/libxsmm.c')
+  trial_args = quiet_args + ['-D_GNU_SOURCE', '-Werror=implicit-function-declaration', '-fPIC']
+  trial_deps = [libxsmm.partial_dependency(compile_args: true), threads, libdl, libm]
+  trial = {'include_directories': internal_include, 'dependencies': trial_deps}
+  as_library = trial_args + ['-shared', '-Wl,--no-undefined']
 
   libxsmm_defect = ''
-  if not cc.compiles(files('backend/cpu/libxsmm.c'), name: 'code for LIBXSMM',
-    args: [quiet_args, '-D_GNU_SOURCE', '-Werror=implicit-function-declaration'],
-    include_directories: internal_include, dependencies: libxsmm_headers,
-  )
+  if not cc.compiles(trial_source, args: trial_args, kwargs: trial, name: 'code for LIBXSMM')
     libxsmm_defect = 'its interface is neither that of release 1.17 nor that of 2.0'
-  elif not cc.links(libxsmm_caller, name: 'the archive of LIBXSMM',
-    args: ['-fPIC', '-shared', '-Wl,--no-undefined'],
-    dependencies: [declare_dependency(link_args: libxsmm_archives), threads, libdl, libm],
-  )
+  elif not cc.links(trial_source, args: as_library + libxsmm_archives, kwargs: trial, name: 'libxsmm.a')
     libxsmm_archives = []
     libxsmm_rpath = libxsmm_folder
-    libxsmm_shared = libxsmm_folder / 'libxsmm.so'
-    if not cc.links(libxsmm_caller, name: 'the shared LIBXSMM', dependencies: declare_dependency(link_args: libxsmm_shared))
+    if not cc.links(trial_source, args: as_library + libxsmm_shared, kwargs: trial, name: 'libxsmm.so')
       libxsmm_defect = 'neither libxsmm.a nor libxsmm.so in @0@ links'.format(libxsmm_folder)
     endif
   endif
@@ -53,10 +48,13 @@ foreach layer : layers
   subdir(layer)
 endforeach
 
+
+libxsmm_generator = libxsmm
+libxsmm_link = libxsmm # for the benchmarks' yardstick, which starts all of LIBXSMM
 if libxsmm_archives.length() > 0
-  libxsmm_archives += '-Wl,--wrap=putenv'
+  libxsmm_generator = declare_dependency(link_args: libxsmm_archives)
+  libxsmm_link = declare_dependency(link_args: libxsmm_archives + '-Wl,--wrap=putenv')
 endif
-libxsmm_link = libxsmm_archives.length() > 0 ? declare_dependency(link_args: libxsmm_archives) : libxsmm
 
 nvtx_args = ['-idirafter', get_option('nvtx_include')]
 have_nvtx = cc.has_header('nvtx3/nvToolsExt.h', args: nvtx_args, required: get_option('nvtx'))
@@ -68,17 +66,17 @@ config.set_quoted('LIBRARY_FEATURES', 'OpenMP @0@, LIBXSMM @1@, NVTX @2@'.format
   openmp.found() ? 'yes' : 'no', libxsmm.found() ? libxsmm.version() : 'no', have_nvtx ? 'yes' : 'no'))
 configure_file(output: 'build_config.h', configuration: config)
 
-static_link_deps = [threads, libdl, libm, openmp, libxsmm_archives.length() > 0 ? [] : libxsmm]
+static_link_deps = [threads, libdl, libm, libxsmm_archives.length() > 0 ? [] : libxsmm]
 core = static_library('core', sources, kernel_texts,
   c_args: [library_args, have_nvtx ? nvtx_args : []],
   include_directories: internal_include,
-  dependencies: [threads, openmp, libxsmm.partial_dependency(compile_args: true, includes: true)],
+  dependencies: [threads, libxsmm.partial_dependency(compile_args: true, includes: true)],
   pic: true,
 )
 internal_dep = declare_dependency(
   link_with: core,
   include_directories: internal_include,
-  dependencies: [libxsmm_link, static_link_deps],
+  dependencies: [libxsmm_generator, static_link_deps],
 )
 
 exports = ['c_calculate_norms', 'c_dbcsr_acc_*', 'cuda_nvtx_*_cu', 'libsmm_acc_*']
@@ -90,7 +88,7 @@ dbcsr_acc_shared = shared_library('dbcsr_acc',
   link_whole: core,
   link_args: ['-Wl,--version-script=' + meson.current_build_dir() / 'exports.map', '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
   link_depends: exports_map,
-  dependencies: [libxsmm_link, static_link_deps],
+  dependencies: [libxsmm_generator, static_link_deps],
   version: meson.project_version(),
   install: true,
   install_rpath: libxsmm_rpath,

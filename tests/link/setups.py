@@ -13,7 +13,12 @@ import tap
 ROOT = Path(__file__).resolve().parents[2]
 FOREIGN = ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG")
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)}
-GENERATOR = "void libxsmm_generator_gemm_kernel(void)"
+# The functions of LIBXSMM 1.17 and 2 that the library calls.
+GENERATOR = ("libxsmm_generator_gemm_kernel", "libxsmm_gemm_descriptor_dinit", "libxsmm_gemm_descriptor_init")
+
+
+def generator_source(body: str) -> str:
+    return "void gone(void);\n" + "".join(f"void {name}(void) {{ {body} }}\n" for name in GENERATOR)
 
 
 class Setup(unittest.TestCase):
@@ -83,7 +88,7 @@ class Libxsmm(Setup):
         headers = subprocess.run(["pkg-config", "--cflags", "libxsmm"], capture_output=True, text=True)
         if headers.returncode:
             self.skipTest("LIBXSMM is not installed")
-        source = self.write("broken.c", f"void gone(void); {GENERATOR} {{ gone(); }}")
+        source = self.write("broken.c", generator_source("gone();"))
         tap.output_of("gcc", "-fPIC", "-c", source, cwd=self.folder)
         tap.output_of("ar", "rcs", "libxsmm.a", "broken.o", cwd=self.folder)
         return self.describe(headers.stdout.strip())
@@ -99,7 +104,7 @@ class Libxsmm(Setup):
     def test_the_shared_library_serves_if_the_archive_does_not_link(self) -> None:
         option = self.broken_archive()
         shared = self.folder / "libxsmm.so"
-        tap.output_of("gcc", "-fPIC", "-shared", self.write("sound.c", GENERATOR + " {}"), "-o", shared)
+        tap.output_of("gcc", "-fPIC", "-shared", self.write("sound.c", generator_source("")), "-o", shared)
         self.set_up(option, "-Dlibxsmm=enabled", status=0)
         self.assertIn(str(shared), (self.build / "packaging/dbcsr_acc-static.pc").read_text())
         self.assertNotIn("libxsmm.a", (self.build / "build.ninja").read_text())

@@ -35,13 +35,13 @@ class Symbols(unittest.TestCase):
         self.assertEqual(symbols("--extern-only", "--defined-only", STATIC), interface())
 
     def test_no_vendor_library_is_a_link_dependency(self):
-        allowed = r"(ld-linux.*|ld64|lib(c|m|dl|rt|pthread|gcc_s|atomic|g?omp|iomp5|xsmm|(a|t|ub)san))\.so"
+        allowed = r"(ld-linux.*|ld64|lib(c|m|dl|rt|pthread|gcc_s|atomic|xsmm|(a|t|ub)san))\.so"
         needed = re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", SHARED))
         self.assertIn("libc.so", " ".join(needed))
         self.assertEqual([name for name in needed if not re.match(allowed, name)], [])
 
-    def test_nothing_is_asked_of_vendors_blas_or_dbcsr(self):
-        foreign = r"(cu|cuda|nvrtc|hip|hiprtc|cl|roctx)[A-Z]|[sdcz]gem[mv]_|c_dbcsr_time"
+    def test_nothing_is_asked_of_vendors_blas_openmp_or_dbcsr(self):
+        foreign = r"(cu|cuda|nvrtc|hip|hiprtc|cl|roctx)[A-Z]|[sdcz]gem[mv]_|c_dbcsr_time|GOMP_|__kmpc_|omp_"
         for asked in (symbols("--dynamic", "--undefined-only", SHARED), symbols("--undefined-only", STATIC)):
             self.assertIn("free", asked)
             self.assertEqual([name for name in asked if re.match(foreign, name)], [])
