@@ -1,18 +1,26 @@
 # Every path in these files is relative to the file, so an installation can be moved.
-libdir_to_includedir = run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-  get_option('prefix') / get_option('includedir'), get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+module_dir = get_option('datadir') / 'dbcsr_acc/modulefiles/dbcsr_acc'
+relative_paths = {}
+foreach name, ends : {
+  'LIBDIR_TO_INCLUDEDIR': [get_option('libdir'), get_option('includedir')],
+  'MODULE_TO_PREFIX': [module_dir, '.'],
+}
+  relative_paths += {name: run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+    get_option('prefix') / ends[1], get_option('prefix') / ends[0],
+    check: true,
+  ).stdout().strip()}
+endforeach
 
 static_libs = ['-pthread', '-ldl', '-lm']
 if libxsmm_rpath != ''
   static_libs += [libxsmm_shared, '-Wl,-rpath,' + libxsmm_rpath]
 endif
 
-package = {
+package = relative_paths + {
   'VERSION': meson.project_version(),
   'MAJOR': meson.project_version().split('.')[0],
-  'LIBDIR_TO_INCLUDEDIR': libdir_to_includedir,
+  'BINDIR': get_option('bindir'),
+  'LIBDIR': get_option('libdir'),
   'STATIC_LIBS': ' '.join(static_libs),
 }
 
@@ -34,3 +42,7 @@ foreach file : ['dbcsr_acc-config.cmake', 'dbcsr_acc-config-version.cmake']
     install_dir: get_option('libdir') / 'cmake/dbcsr_acc',
   )
 endforeach
+install_data('use_dbcsr_acc.cmake', install_dir: get_option('libdir') / 'cmake/dbcsr_acc')
+
+# A module's file is named after its version.
+configure_file(input: 'modulefile.in', output: meson.project_version(), configuration: package, install_dir: module_dir)

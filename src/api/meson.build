@@ -4,6 +4,7 @@ sources += files(
   'info.c',
   'lifecycle.c',
   'memory.c',
+  'preload.c',
   'prepare.c',
   'profiling.c',
   'streams.c',

@@ -2,6 +2,7 @@
 
 #include "backend/select.h"
 #include "model/settings.h"
+#include "runtime/backends.h"
 #include "util/shelter.h"
 
 #include <stdlib.h>
@@ -34,7 +35,7 @@ __attribute__((constructor)) static void watch_process(void) {
 }
 
 static status_t usable_backend(int* backend) {
-  TRY(backend_selected(backend));
+  TRY(backends_selected(backend));
   return backends[*backend]->host ? 0 : shelter_check();
 }
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tap import output_of, require_programs
 
 ROOT = Path(__file__).parents[2]
+STAND_IN = ROOT / "tests/install/stand_in"
 SETUP = ["meson", "setup", "--optimization=0", "-Dtests=false", "-Dfortran=disabled"]
 # What would steer a build, or let it find another copy of the library.
 FOREIGN = ("CC", "CXX", "FC", "CFLAGS", "LDFLAGS", "DESTDIR", "LD_", "GIT_", "CMAKE_", "PKG_CONFIG_PATH")
@@ -144,8 +145,69 @@ class Installed:
         with self.assertRaisesRegex(AssertionError, f"version: {version}"):
             self.cmake(".")
 
+    def test_launcher_finds_the_library(self):
+        maps = self.call(self.prefix / "bin/acc_run", "cat", "/proc/self/maps")
+        self.assertIn(f"{self.lib}/libdbcsr_acc.so", maps)
 
-class FromGitUrl(Installed, unittest.TestCase):
+    def test_module_sets_the_paths(self):
+        require_programs("modulecmd")
+        modules = str(self.prefix / "share/dbcsr_acc/modulefiles")
+        script = 'eval "$(modulecmd sh load dbcsr_acc)"; command -v acc_run; pkg-config --exists dbcsr_acc'
+        self.assertEqual(self.call("sh", "-ec", script, MODULEPATH=modules), f"{self.prefix}/bin/acc_run\n")
+
+
+class ForCp2k:
+    """Further checks, which do not depend on how the library was installed."""
+
+    def copy_installation(self, name):
+        return shutil.copytree(self.prefix, self.folder / name, symlinks=True)
+
+    def test_launcher_in_a_path_with_a_blank(self):
+        prefix = self.copy_installation("my software")
+        maps = self.call(prefix / "bin/acc_run", "cat", "/proc/self/maps")
+        self.assertIn(f"{prefix}/{self.libdir}/libdbcsr_acc.so", maps)
+
+    def test_launcher_refuses_a_path_with_a_colon(self):
+        with self.assertRaisesRegex(AssertionError, "gave 125:\n.*at a colon"):
+            self.call(self.copy_installation("a:b") / "bin/acc_run", "true")
+
+    def test_launcher_names_a_missing_library(self):
+        with self.assertRaisesRegex(AssertionError, "gave 125:\n.*finds no libdbcsr_acc.so"):
+            self.call(shutil.copy(self.prefix / "bin/acc_run", self.folder), "true")
+
+    def configure_dbcsr(self, *options):
+        hook = f"-DCMAKE_PROJECT_dbcsr_INCLUDE={self.lib}/cmake/dbcsr_acc/use_dbcsr_acc.cmake"
+        self.call("cmake", "-GNinja", "-S", STAND_IN / "dbcsr", "-B", "dbcsr", hook, *options)
+
+    def test_dbcsr_passes_the_library_on_to_cp2k(self):
+        require_programs("cmake")
+        for linkage, shared_dbcsr in ("shared", "OFF"), ("static", "OFF"), ("shared", "ON"):
+            with self.subTest(linkage=linkage, shared_dbcsr=shared_dbcsr):
+                self.setUp()
+                prefix = self.folder / "prefix"
+                places = [f"-DCMAKE_INSTALL_PREFIX={prefix}", f"-DCMAKE_INSTALL_RPATH={prefix}/lib"]
+                forms = [f"-DDBCSR_ACC_LINKAGE={linkage}", f"-DBUILD_SHARED_LIBS={shared_dbcsr}"]
+                self.configure_dbcsr(*places, *forms)
+                self.call("ninja", "-C", "dbcsr", "install")
+                self.call("cmake", "-GNinja", "-S", STAND_IN / "cp2k", "-B", "cp2k", *places)
+                self.call("ninja", "-C", "cp2k", "install")
+                self.assertEqual(self.call(prefix / "bin/cp2k"), "devices: 1\n")
+                loads_library = "libdbcsr_acc.so" in self.call("ldd", prefix / "bin/cp2k")
+                self.assertEqual(loads_library, linkage == "shared")
+
+    def test_dbcsr_options_that_cannot_work_are_refused(self):
+        require_programs("cmake")
+        for option, message in (
+            ("-DUSE_ACCEL=cuda", r"remove\s+USE_ACCEL=cuda"),
+            ("-DUSE_OPENMP=OFF", r"set\s+USE_OPENMP=ON"),
+            ("-DDBCSR_ACC_LINKAGE=both", "use shared or static"),
+        ):
+            self.setUp()
+            with self.assertRaisesRegex(AssertionError, message):
+                self.configure_dbcsr(option)
+
+
+class FromGitUrl(Installed, ForCp2k, unittest.TestCase):
     libdir = "lib"
 
     @staticmethod
