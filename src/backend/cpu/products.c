@@ -8,8 +8,10 @@
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-  PREFETCH_DISTANCE = 2,  /* entries */
-  LEAST_PREFETCHED = 800, /* multiply-adds; smaller products overlap by themselves */
+  PREFETCH_DISTANCE = 2,    /* entries */
+  LEAST_PREFETCHED = 800,   /* multiply-adds; smaller products overlap by themselves */
+  FACTOR_PREFETCHED = 1024, /* bytes; the hardware takes over once a factor is being read */
+  C_PREFETCHED = 4096,      /* a kernel waits for its part of C before it begins */
 };
 
 INLINE bool is_one_call(const product_t* product) {
@@ -30,10 +32,9 @@ INLINE gemm_kernel_t kernel_for(const product_t* product, size_t size, int uses)
   return gemm_kernel(gemm, uses);
 }
 
-/* The hardware takes over once a long block is being read. */
-INLINE void prefetch_start(const void* buffer, size_t offset, size_t elements, size_t size) {
-  enum { MOST_BYTES = 4096 };
-  for (size_t at = 0; at < elements * size && at < MOST_BYTES; at += CACHE_LINE)
+INLINE void prefetch_start(const void* buffer, size_t offset, size_t elements, size_t size,
+                           size_t most_bytes) {
+  for (size_t at = 0; at < elements * size && at < most_bytes; at += CACHE_LINE)
     __builtin_prefetch((const char*)buffer + offset * size + at);
 }
 
@@ -41,10 +42,10 @@ INLINE void prefetch_ahead(const batch_t* batch, int index, size_t size) {
   if (index + PREFETCH_DISTANCE >= batch->size) return;
   const product_t later = batch_product(batch, index + PREFETCH_DISTANCE);
   const size_t m = later.m, n = later.n, k = later.k;
-  prefetch_start(batch->a, later.a, m * k, size);
-  prefetch_start(batch->b, later.b, k * n, size);
+  prefetch_start(batch->a, later.a, m * k, size, FACTOR_PREFETCHED);
+  prefetch_start(batch->b, later.b, k * n, size, FACTOR_PREFETCHED);
   if (later.c != batch_product(batch, index + PREFETCH_DISTANCE - 1).c)
-    prefetch_start(batch->c, later.c, m * n, size);
+    prefetch_start(batch->c, later.c, m * n, size, C_PREFETCHED);
 }
 
 INLINE bool pays_to_prefetch(const product_t* product) {
@@ -70,9 +71,9 @@ INLINE void run_uniform(const batch_t* batch, const product_t* first, size_t siz
   int left = batch->size;
   for (const bool prefetches = pays_to_prefetch(first); prefetches && left > PREFETCH_DISTANCE; left--) {
     const int *later = entry + ahead, *before_later = later - stride;
-    prefetch_start(a, later[0], m * k, size);
-    prefetch_start(b, later[1], k * n, size);
-    if (later[2] != before_later[2]) prefetch_start(c, later[2], m * n, size);
+    prefetch_start(a, later[0], m * k, size, FACTOR_PREFETCHED);
+    prefetch_start(b, later[1], k * n, size, FACTOR_PREFETCHED);
+    if (later[2] != before_later[2]) prefetch_start(c, later[2], m * n, size, C_PREFETCHED);
     kernel.run(a + entry[0] * size, b + entry[1] * size, c + entry[2] * size, kernel.argument);
     entry += stride;
   }
