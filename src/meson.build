@@ -34,7 +34,7 @@ if libxsmm.found()
     if get_option('libxsmm').enabled()
       error(verdict)
     endif
-    warning(verdict, 'The cpu backend will use plain C.')
+    warning(verdict, 'The cpu backend will use its own loops.')
     libxsmm = dependency('', required: false)
     libxsmm_archives = []
     libxsmm_rpath = ''
