@@ -3,9 +3,11 @@ test('tune-tables', tables, env: test_env, suite: 'host', protocol: 'tap', timeo
 test('tune-tables-long', tables, args: 'survives_mutations',
   env: test_env + {'FUZZ_RUNS': '500000'}, suite: ['host', 'full'], protocol: 'tap', timeout: 600,
 )
-test('tune-logic', python, args: [tap_py, files('test_logic.py')],
-  env: {'PYTHONPATH': meson.project_source_root() / 'tune'}, suite: 'host', protocol: 'tap', timeout: 300,
-)
+foreach name : ['logic', 'schedule']
+  test('tune-' + name, python, args: [tap_py, files('test_@0@.py'.format(name))],
+    env: {'PYTHONPATH': meson.project_source_root() / 'tune'}, suite: 'host', protocol: 'tap', timeout: 300,
+  )
+endforeach
 
 tune_interface = executable('interface', 'interface.c', dependencies: [harness_dep, dbcsr_acc_dep])
 

@@ -21,7 +21,9 @@ from .worker import Reply, Space, Timing
 from .workloads import Workload
 
 TRIAL_ROUNDS, FINAL_ROUNDS = 3, 15
-FINALISTS = 5
+FINALISTS, TRIALS_PER_FINALIST = 5, 12  # a final costs more than a short search can repay
+EXPECTED_FINAL_SECONDS = 0.4  # until one was timed
+MOST_FINALS_SHARE = 0.7  # of the time left, so that slow finals leave room for trials
 BORROWED_STARTS = 3
 MOST_LENDERS = 200  # the latest results, among which the nearest lend their winners
 SAVING_SHARE = 0.02  # of the time, at most, goes to rewriting the table
@@ -43,7 +45,7 @@ class Limits(NamedTuple):
     is_strict: bool  # rows that find no time within the budget are left for the next run
 
 
-@dataclass
+@dataclass(eq=False)
 class Task:
     workload: Workload
     space: Space
@@ -78,6 +80,8 @@ class Tuner:
         self.next_saving = 0.0
         self.failed: list[Target] = []
         self.trials = 0
+        self.charged_until: float | None = None  # starting the workers is charged to no row
+        self.finals, self.final_seconds, self.trial_seconds = 0, 0.0, 0.0
 
     def run(self, workloads: Sequence[Workload], limits: Limits, start: float) -> None:
         self.effort, self.timeout, self.is_strict = limits
@@ -100,16 +104,17 @@ class Tuner:
 
     def work(self, nrows: int) -> None:
         total_weight = self.unstarted_weight
-        charged_until = began = time.monotonic()
+        began = time.monotonic()
         while self.advance():
             attend([self.measurer, self.compilers])
-            now = time.monotonic()
-            for task in self.searching:
-                task.charged += (now - charged_until) / len(self.searching)
-            charged_until = now
-            if now > self.next_saving:
+            if time.monotonic() > self.next_saving:
                 self.save()
             self.show_progress(nrows, total_weight, began)
+
+    def take_elapsed(self) -> float:
+        """The time since the previous trial or final ended, which is what the latest has cost the run."""
+        previous, self.charged_until = self.charged_until, time.monotonic()
+        return 0 if previous is None else self.charged_until - previous
 
     def save(self) -> None:
         """A large table is rewritten less often. What a kill keeps from it is in the journal."""
@@ -131,7 +136,7 @@ class Tuner:
         """Starts what can be started. Gives False when nothing is left."""
         allowance = self.seconds_per_weight()
         for task in list(self.searching):
-            if self.share_used(task, allowance) >= 1 and not self.lacks_baseline(task):
+            if self.is_spent(task, allowance):
                 self.close(task)
         at_once = min(MOST_AT_ONCE, (self.compilers.size + 1) // 2)
         while self.may_admit() and len(self.searching) + len(self.listing) < at_once:
@@ -140,9 +145,12 @@ class Tuner:
                 Request("space", (workload.target,), self.timeout, partial(self.listed, workload))
             )
         while self.searching and self.compilers.load < self.compilers.size and self.measurer.load <= at_once:
-            self.start_trial(min(self.searching, key=lambda task: task.in_flight))
+            task = min(self.searching, key=lambda task: task.in_flight)
+            self.start_trial(task)
+            if task in self.searching and self.is_spent(task, allowance):
+                self.close(task)
         for task in [task for task in self.closing if not task.in_flight]:
-            self.start_final(task, FINALISTS)
+            self.start_final(task, min(FINALISTS, math.ceil(len(task.search.seconds) / TRIALS_PER_FINALIST)))
         return bool(self.compilers.load or self.measurer.load or self.may_admit())
 
     def may_admit(self) -> bool:
@@ -154,17 +162,27 @@ class Tuner:
 
     def seconds_per_weight(self) -> float:
         weight = self.unstarted_weight + sum(task.workload.weight for task in self.searching)
-        seconds = self.deadline - time.monotonic() + sum(task.charged for task in self.searching)
-        return max(seconds, 1e-9) / max(weight, 1e-9)
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            return 0
+        finals_to_come = len(self.waiting) + len(self.listing) + len(self.searching) + len(self.closing)
+        mean_final = self.final_seconds / self.finals if self.finals else EXPECTED_FINAL_SECONDS
+        for_finals = min(finals_to_come * mean_final, MOST_FINALS_SHARE * left)
+        seconds = left - for_finals + sum(task.charged for task in self.searching)
+        return seconds / max(weight, 1e-9)
 
     def share_used(self, task: Task, seconds_per_weight: float) -> float:
         search = task.search
+        committed = task.charged + task.in_flight * self.trial_seconds / max(1, self.trials)
         return max(
-            task.charged / (seconds_per_weight * task.workload.weight),
+            committed / (seconds_per_weight * task.workload.weight) if seconds_per_weight else 1,
             len(search.proposed) / min(self.effort.trials, len(search.candidates)),
             search.since_gain / self.effort.patience,
             0 if search.seconds else task.failures / HOPELESS,
         )
+
+    def is_spent(self, task: Task, seconds_per_weight: float) -> bool:
+        return self.share_used(task, seconds_per_weight) >= 1 and not self.lacks_baseline(task)
 
     @staticmethod
     def lacks_baseline(task: Task) -> bool:
@@ -211,7 +229,7 @@ class Tuner:
             self.compilers.submit(
                 Request("compile", arguments, self.timeout, partial(self.compiled, task, point))
             )
-        if not point or (len(task.search.proposed) >= self.effort.trials and not self.lacks_baseline(task)):
+        else:
             self.close(task)
 
     def compiled(self, task: Task, point: Point, reply: Reply) -> None:
@@ -223,6 +241,9 @@ class Tuner:
 
     def timed(self, task: Task, point: Point, reply: Reply) -> None:
         task.in_flight -= 1
+        elapsed = self.take_elapsed()
+        task.charged += elapsed
+        self.trial_seconds += elapsed
         self.trials += 1
         fields: dict[str, object] = {
             "params": task.named(point),
@@ -245,7 +266,10 @@ class Tuner:
         holders = [
             point for point in (task.space.heuristic, task.space.in_use) if point in task.search.seconds
         ]
-        points = list(dict.fromkeys(holders + task.search.fastest(finalists)))
+        seconds = task.search.seconds
+        to_beat = seconds.get(task.space.heuristic, math.inf)
+        challengers = [point for point in task.search.fastest(finalists) if seconds[point] < to_beat]
+        points = list(dict.fromkeys(holders + challengers))
         if not points:
             self.leave(task, "no candidate ran")
             return
@@ -256,6 +280,8 @@ class Tuner:
 
     def finished(self, task: Task, points: list[Point], finalists: int, reply: Reply) -> None:
         task.in_flight -= 1
+        self.finals += 1
+        self.final_seconds += self.take_elapsed()
         if reply.error is not None:
             task.failures += 1
             if finalists > 1:
