@@ -12,8 +12,8 @@ static bool is_plain_shape(const named_t* item) { return !item->stack_file && !i
 /* The slot that holds the item's twin, or else the empty one that it would take. */
 static int* find_slot(const shape_list_t* list, const named_t* item) {
   const size_t nslots = (size_t)SLOTS_PER_ITEM * list->capacity;
-  const int key[] = {(int)item->shape.type, item->shape.m, item->shape.n, item->shape.k, item->size};
-  size_t slot = hash_bytes(key, sizeof key) % nslots;
+  size_t slot =
+      (hash_bytes(&item->shape, sizeof item->shape) ^ hash_bytes(&item->size, sizeof item->size)) % nslots;
   for (; list->slots[slot]; slot = (slot + 1) % nslots) {
     const named_t* held = &list->shapes.items[list->slots[slot] - 1];
     if (held->size == item->size && !memcmp(&held->shape, &item->shape, sizeof held->shape)) break;

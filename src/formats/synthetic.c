@@ -214,8 +214,9 @@ static status_t fill_entries(synthetic_t* synthetic, c_dbcsr_acc_stack_t* stack)
 status_t synthetic_generate(synthetic_t synthetic, c_dbcsr_acc_stack_t* stack) {
   c_dbcsr_acc_stack_t made = {.shape = synthetic.shape, .def_mnk = 1, .size = synthetic.size};
   if (synthetic.pattern == DBCSR_ACC_PATTERN_RANDOM) TRY(synthetic_outline(&synthetic, &made));
-  made.entries = calloc(made.size, sizeof(entry_t));
-  if (!made.entries) return fail_host_memory(made.size * sizeof(entry_t));
+  entry_t* entries = calloc(made.size, sizeof *entries);
+  if (!entries) return fail_host_memory(made.size * sizeof *entries);
+  made.entries = (int*)entries;
   const status_t status = fill_entries(&synthetic, &made);
   if (status)
     free(made.entries);

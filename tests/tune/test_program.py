@@ -237,6 +237,16 @@ class NoDevice(ProgramTest):
         self.assertIn(comments, (self.folder / "all.csv").read_text())
         self.assertEqual([row["kernel"] for row in self.rows("all.csv")], ["mixed", "shaped"])
 
+    def test_many_writers_lose_no_row(self):
+        for m in range(1, 9):
+            (self.folder / f"{m}.csv").write_text(FOREIGN.replace("9;9;9", f"{m};9;9"))
+        writers = [
+            self.start(TUNE, "--merge", *[f"{m}.csv"] * 20, "--output", "all.csv") for m in range(1, 9)
+        ]
+        for writer in writers:
+            self.finish(writer)
+        self.assertEqual([row["m"] for row in self.rows("all.csv")], list("12345678"))
+
     def test_keeps_the_tables_of_each_release_whole(self):
         table = RELEASED / "0.1.0/pocl.csv"
         self.merge(table)

@@ -75,9 +75,10 @@ def replace_file(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        part.replace(path)
-    finally:
+    except BaseException:
         part.unlink(missing_ok=True)
+        raise
+    part.replace(path)  # this ends the lock, and the name may at once be another writer's
 
 
 def overwrite_file(path: Path, content: bytes) -> None:
