@@ -4,9 +4,10 @@
 ! memory are type(c_ptr); a string that you pass ends with c_null_char. Store each result in a variable or
 ! pass it on: Fortran may skip a function in an expression whose value is known without it.
 module dbcsr_acc
-  use, intrinsic :: iso_c_binding, only: c_char, c_f_pointer, c_int, c_null_char, c_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_int, c_null_char, c_null_ptr, &
+                                         c_ptr, c_size_t
   implicit none
-  private :: c_char, c_f_pointer, c_int, c_null_char, c_ptr, c_size_t
+  private :: c_char, c_double, c_f_pointer, c_int, c_null_char, c_null_ptr, c_ptr, c_size_t
 
   integer(c_int), parameter :: DBCSR_ACC_MAX_DIM = 32768, DBCSR_ACC_MAX_STACK_SIZE = 16777216
   integer(c_int), parameter :: DBCSR_ACC_ERROR_ARGUMENT = -1, DBCSR_ACC_ERROR_MEMORY = -2, &
@@ -14,6 +15,7 @@ module dbcsr_acc
                                DBCSR_ACC_ERROR_DEVICE = -5, DBCSR_ACC_ERROR_FILE = -6
   integer(c_int), parameter :: dbcsr_type_real_4 = 1, dbcsr_type_real_8 = 3, &
                                dbcsr_type_complex_4 = 5, dbcsr_type_complex_8 = 7
+  integer(c_int), parameter :: DBCSR_ACC_STREAM_LIBRARY = 0, DBCSR_ACC_STREAM_CUDA = 1, DBCSR_ACC_STREAM_HIP = 2
 
   type, bind(c) :: c_dbcsr_acc_backend_info_t
     type(c_ptr) :: name
@@ -36,6 +38,15 @@ module dbcsr_acc
     integer(c_int) :: def_mnk, size
     type(c_ptr) :: entries
     integer(c_size_t) :: a_elements, b_elements, c_elements
+  end type
+
+  ! Unlike in C, a structure constructor that leaves out base or alpha gives 1.
+  type, bind(c) :: c_dbcsr_acc_batch_t
+    integer(c_int) :: type, size
+    integer(c_int) :: mixed = 0, m = 0, n = 0, k = 0, a_transposed = 0, b_transposed = 0, base = 1
+    real(c_double) :: alpha(2) = [1, 0]
+    type(c_ptr) :: host_entries = c_null_ptr, dev_entries = c_null_ptr
+    type(c_ptr) :: dev_a, dev_b, dev_c
   end type
 
   ! Life cycle
@@ -248,6 +259,16 @@ module dbcsr_acc
     end function
     integer(c_int) function c_dbcsr_acc_auto_backend() bind(c)
       import
+    end function
+  end interface
+
+  ! Extensions: batches
+  interface
+    integer(c_int) function c_dbcsr_acc_multiply_batch(batch, stream, stream_kind) bind(c)
+      import
+      type(c_dbcsr_acc_batch_t), intent(in) :: batch
+      type(c_ptr), value :: stream
+      integer(c_int), value :: stream_kind
     end function
   end interface
 

@@ -41,6 +41,41 @@ int c_dbcsr_acc_device_info(int backend, int device, c_dbcsr_acc_device_info_t* 
 int c_dbcsr_acc_active_backend(void);
 int c_dbcsr_acc_auto_backend(void);
 
+/* ---- Batches of products, for any code. ---- */
+
+/* C(m x n) += alpha op(A)(m x k) op(B)(k x n) for each entry. An entry is the ints (a, b, c), the offsets of
+ * its blocks in elements; in a mixed batch it is (m, n, k, a, b, c). Blocks of C may repeat and overlap. */
+typedef struct c_dbcsr_acc_batch_t {
+  libsmm_acc_data_t type;
+  int size;  /* the number of entries */
+  int mixed; /* 0 if all entries have the same shape */
+  /* That shape. For a mixed batch without host_entries, its largest dimensions, or 0 where they are not
+   * known: only the speed depends on them. */
+  int m, n, k;
+  int a_transposed, b_transposed; /* blocks are stored as k x m, and as n x k; nothing is conjugated */
+  int base;                       /* the offset of a buffer's first element: 0 or 1 */
+  double alpha[2];                /* the real and the imaginary part, which must be 0 for a real type */
+  /* One of these may be NULL. With both, which must then be the same list, the host's entries are checked and
+   * the device's are used. The host's may be reused on return. */
+  const int *host_entries, *dev_entries;
+  const void *dev_a, *dev_b;
+  void* dev_c;
+} c_dbcsr_acc_batch_t;
+
+enum {
+  DBCSR_ACC_STREAM_LIBRARY = 0, /* from c_dbcsr_acc_stream_create */
+  DBCSR_ACC_STREAM_CUDA = 1,    /* the caller's cudaStream_t, or a default stream of the current device */
+  DBCSR_ACC_STREAM_HIP = 2      /* the same for a hipStream_t */
+};
+
+/* Queues a batch, in any order of its entries, on the device of the stream. After a negative result nothing
+ * of it was done. With no entries, or an alpha of 0, no array is read or written.
+ *
+ * Needs no init. On CUDA and HIP the device's arrays may be the caller's own allocations, and the caller may
+ * destroy its own stream at any time. Calls on different streams must not update the same element of C at the
+ * same time. */
+int c_dbcsr_acc_multiply_batch(const c_dbcsr_acc_batch_t* batch, void* stream, int stream_kind);
+
 /* ---- Kernels, on the active device. ---- */
 
 /* Return once the final kernel for uniform stacks of this shape, or for transposing m x n blocks, is

@@ -1,6 +1,7 @@
 # What acc_run preloads: each library with its folder in the build.
 preloaded = [
   [dbcsr_acc_shared, 'src'],
+  [dbm_shared, 'dbm'],
 ]
 
 preloaded_targets = []

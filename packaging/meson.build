@@ -21,13 +21,17 @@ package = relative_paths + {
   'MAJOR': meson.project_version().split('.')[0],
   'BINDIR': get_option('bindir'),
   'LIBDIR': get_option('libdir'),
+  'DBM_SYMBOL': dbm_symbol,
   'STATIC_LIBS': ' '.join(static_libs),
 }
 
 # pkg-config --static cannot make the linker prefer the archive, so the archive has a file of its own.
+static_line = '${libdir}/libdbcsr_acc.a ' + package['STATIC_LIBS']
 foreach name, libs : {
   'dbcsr_acc': '-L${libdir} -ldbcsr_acc',
-  'dbcsr_acc-static': '${libdir}/libdbcsr_acc.a ' + package['STATIC_LIBS'],
+  'dbcsr_acc-static': static_line,
+  'dbcsr_acc_dbm': '-L${libdir} -Wl,--push-state,--no-as-needed,-ldbcsr_acc_dbm,--pop-state',
+  'dbcsr_acc_dbm-static': '-Wl,-u,@0@ ${libdir}/libdbcsr_acc_dbm.a @1@'.format(dbm_symbol, static_line),
 }
   configure_file(input: 'dbcsr_acc.pc.in', output: name + '.pc',
     configuration: package + {'NAME': name, 'LIBS': libs},

@@ -39,6 +39,7 @@ endforeach
 
 subdir('api')
 subdir('vendor')
+subdir('dbm')
 subdir('jit')
 subdir('guest')
 subdir('cpu')

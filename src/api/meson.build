@@ -1,4 +1,5 @@
 sources += files(
+  'batch.c',
   'dbcsr.c',
   'files.c',
   'info.c',

@@ -13,6 +13,7 @@ program bindings
   call streams_and_events()
   call copies()
   call arithmetic()
+  call batches()
   call stack_files()
   call ok(c_dbcsr_acc_stream_destroy(stream))
   call ok(libsmm_acc_finalize())
@@ -128,6 +129,29 @@ contains
     call ok(c_dbcsr_acc_memcpy_d2h(dev(3), c_loc(c), c_sizeof(c), c_null_ptr))
     call ok(c_dbcsr_acc_memcpy_d2h(dev(6), c_loc(norm), c_sizeof(norm), c_null_ptr))
     call expect(all(nint(c) == [17, 25]) .and. nint(norm) == 17**2 + 25**2, "product and norm")
+    do i = 1, size(dev)
+      call ok(c_dbcsr_acc_dev_mem_deallocate(dev(i)))
+    end do
+  end subroutine
+
+  ! One 2 x 1 x 3 product, first with the defaults, then with every field set.
+  subroutine batches()
+    real(c_double), target :: a(6) = [1, 2, 3, 4, 5, 6], b(3) = [1, 10, 100], c(2) = 0
+    integer(c_int), target :: uniform(3) = 1, mixed(6) = [2, 1, 3, 0, 0, 0]
+    type(c_dbcsr_acc_batch_t) :: batch
+    type(c_ptr) :: dev(4)
+    integer :: i
+
+    dev = [upload(c_loc(a), c_sizeof(a)), upload(c_loc(b), c_sizeof(b)), upload(c_loc(c), c_sizeof(c)), &
+           upload(c_loc(mixed), c_sizeof(mixed))]
+    batch = c_dbcsr_acc_batch_t(type=dbcsr_type_real_8, size=1, m=2, n=1, k=3, host_entries=c_loc(uniform), &
+                                dev_a=dev(1), dev_b=dev(2), dev_c=dev(3))
+    call ok(c_dbcsr_acc_multiply_batch(batch, stream, DBCSR_ACC_STREAM_LIBRARY))
+    batch = c_dbcsr_acc_batch_t(type=dbcsr_type_real_8, size=1, mixed=1, a_transposed=1, base=0, &
+                                alpha=[-2, 0], dev_entries=dev(4), dev_a=dev(1), dev_b=dev(2), dev_c=dev(3))
+    call ok(c_dbcsr_acc_multiply_batch(batch, stream, DBCSR_ACC_STREAM_LIBRARY))
+    call ok(c_dbcsr_acc_memcpy_d2h(dev(3), c_loc(c), c_sizeof(c), c_null_ptr))
+    call expect(all(nint(c) == [531 - 2*321, 642 - 2*654]), "batches")
     do i = 1, size(dev)
       call ok(c_dbcsr_acc_dev_mem_deallocate(dev(i)))
     end do

@@ -43,7 +43,7 @@ class Module(unittest.TestCase):
 
     def test_has_the_constants_of_the_interface(self):
         self.assertIn("dbcsr_type_real_8", constants(INTERFACE))
-        self.assertEqual(constants(MODULE), constants(INTERFACE))
+        self.assertEqual(constants(MODULE), constants(INTERFACE + EXTENSIONS[0]))
 
     def test_every_binding_is_called_by_a_test(self):
         called = re.findall(r"(\w+)\(", Path(__file__).with_name("bindings.f90").read_text())

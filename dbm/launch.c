@@ -1,0 +1,73 @@
+/* DBM's entry point. DBM cannot be refused, so what the library does not take goes to CP2K's own kernel. */
+#include "caller.h"
+#include "dbcsr_acc_ext.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { UNDECIDED, SERVING, FORWARDING };
+
+static atomic_int role;
+static caller_t caller; /* set before the role is */
+
+static _Noreturn void give_up(const char* reason) {
+  fprintf(stderr, "dbcsr_acc: cannot run a batch of DBM, and stops the program: %s\n", reason);
+  abort();
+}
+
+static void start_forwarding(const char* reason) {
+  if (!caller.own_kernel) give_up(reason);
+  if (atomic_exchange(&role, FORWARDING) != FORWARDING)
+    fprintf(stderr, "dbcsr_acc: leaving DBM to CP2K's own kernel: %s\n", reason);
+}
+
+static void decide(const void* code, const void* host_tasks, const void* dev_tasks) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  if (role == UNDECIDED) {
+    caller = caller_identify(code, host_tasks, dev_tasks);
+    if (caller.obstacle)
+      start_forwarding(caller.obstacle);
+    else
+      role = SERVING;
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+/* A refused batch has left C as it was, unless it ran and then failed the check. */
+static void handle_refusal(void) {
+  const char* check = getenv("DBCSR_ACC_CHECK");
+  const bool may_have_run = check && *check && strcmp(check, "0") != 0;
+  if (may_have_run) give_up(c_dbcsr_acc_last_error());
+  start_forwarding(c_dbcsr_acc_last_error());
+}
+
+void dbm_multiply_gpu_launch_kernel(void* stream, double alpha, intptr_t count, const int* host_tasks,
+                                    const int* dev_tasks, const double* a, const double* b, double* c) {
+  if (role == UNDECIDED) {
+    if (count == 0) return; /* an empty batch tells nothing of its caller */
+    decide(__builtin_return_address(0), host_tasks, dev_tasks);
+  }
+  if (role == SERVING) {
+    const c_dbcsr_acc_batch_t batch = {.type = dbcsr_type_real_8,
+                                       .size = (int)count,
+                                       .mixed = true,
+                                       .b_transposed = true,
+                                       .alpha = {alpha, 0},
+                                       .host_entries = host_tasks,
+                                       .dev_entries = dev_tasks,
+                                       .dev_a = a,
+                                       .dev_b = b,
+                                       .dev_c = c};
+    if (c_dbcsr_acc_multiply_batch(&batch, stream, caller.stream_kind) == 0) return;
+    handle_refusal();
+  }
+  caller.own_kernel(stream, alpha, count, host_tasks, dev_tasks, a, b, c);
+  /* The oldest list has no place for `c` on the stack, so this must not become a tail call that stores there.
+   */
+  atomic_signal_fence(memory_order_seq_cst);
+}
