@@ -34,7 +34,7 @@ if cc.get_id().startswith('intel')
 elif cc.get_id() in ['nvidia_hpc', 'pgi']
   ieee_flags = ['-Kieee', '-Mnoflushz', '-Mnodaz']
 else
-  ieee_flags = ['-fno-fast-math', '-fno-unsafe-math-optimizations', '-fno-cx-limited-range', '-mno-daz-ftz']
+  ieee_flags = ['-fno-fast-math', '-fno-unsafe-math-optimizations']
 endif
 ieee_args = quiet_args
 foreach flag : ieee_flags
