@@ -36,6 +36,13 @@ static status_t grow(shape_list_t* list) {
   return 0;
 }
 
+static status_t copy_string(char** string) {
+  if (!*string) return 0;
+  const size_t bytes = strlen(*string) + 1;
+  *string = strdup(*string);
+  return *string ? 0 : fail_host_memory(bytes);
+}
+
 status_t shape_list_add(shape_list_t* list, named_t item) {
   if (list->shapes.count == list->capacity) TRY(grow(list));
   int* slot = is_plain_shape(&item) ? find_slot(list, &item) : NULL;
@@ -45,13 +52,8 @@ status_t shape_list_add(shape_list_t* list, named_t item) {
   }
   REQUIRE(list->shapes.count < DBCSR_ACC_MAX_NAMED_SHAPES, "there are more than the limit of %d shapes",
           DBCSR_ACC_MAX_NAMED_SHAPES);
-  if (slot) {
-    *slot = list->shapes.count + 1;
-  } else {
-    char** string = item.stack_file ? &item.stack_file : &item.arguments;
-    const size_t bytes = strlen(*string) + 1;
-    if (!(*string = strdup(*string))) return fail_host_memory(bytes);
-  }
+  if (slot) *slot = list->shapes.count + 1;
+  TRY(item.stack_file ? copy_string(&item.stack_file) : copy_string(&item.arguments));
   list->shapes.items[list->shapes.count++] = item;
   return 0;
 }
