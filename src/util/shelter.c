@@ -45,7 +45,9 @@ void shelter_drain(void) {
 }
 
 static void close_shelter(void) {
-  if (forked || atomic_exchange(&closed, true)) return;
+  if (forked || closed) return;
+  hold_back_failures();
+  closed = true;
   shelter_drain();
   for (const closing_hook_t* hook = closing_hooks; hook && !is_inside; hook = hook->next) hook->run();
 }

@@ -1,13 +1,14 @@
 /* Forked children, and exit handlers that use the library. */
 #include "problem.h"
 
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 120, HOSTS_STATUS = 3 };
 
-static const recipe_t SMALL = {F64, {5}, {4}, {3}, .size = 20, .repeats = 2}, OTHER = {F64, {3}, {4}, {5}, .size = 20};
+static const recipe_t SMALL = {F64, {5}, {4}, {3}, .size = 20, .repeats = 2},
+                      OTHER = {F64, {3}, {4}, {5}, .size = 20};
 
 static problem_t* problem;
 static void* stream;
@@ -92,6 +93,29 @@ static void exits_with_a_handler_from_before_the_first_call(void) {
   exit(HOSTS_STATUS);
 }
 
+static void* multiply_or_abort(void* unused) {
+  while (!problem_try(problem, 0, SMALL.size, NULL, stream, stream) && !c_dbcsr_acc_stream_sync(stream))
+    continue;
+  abort();
+  return unused;
+}
+
+static void take_a_while(void) { usleep(100000); }
+
+static void exits_beside_a_busy_thread(void) {
+  CHECK_OK(atexit(take_a_while));
+  multiply_once();
+  pthread_t thread;
+  CHECK_OK(pthread_create(&thread, NULL, multiply_or_abort, NULL));
+  take_a_while();
+  exit(HOSTS_STATUS);
+}
+
+static void other_threads_do_not_change_the_exit_status(void) {
+  require_backend();
+  CHECK_EQ(test_wait(test_spawn("exits_beside_a_busy_thread")), HOSTS_STATUS);
+}
+
 static void an_exit_handler_may_multiply(void) {
   require_backend();
   CHECK_EQ(test_wait(test_spawn("exits_with_a_handler_from_after_the_first_call")), HOSTS_STATUS);
@@ -103,6 +127,7 @@ static void a_handler_that_outlives_the_vendors_runtime_gets_an_error(void) {
 }
 
 TEST_MAIN(FRESH_CASE(a_child_uses_the_cpu_and_is_refused_a_gpu), CASE(an_exit_handler_may_multiply),
+          CASE(other_threads_do_not_change_the_exit_status), CHILD_CASE(exits_beside_a_busy_thread),
           CASE(a_handler_that_outlives_the_vendors_runtime_gets_an_error),
           CHILD_CASE(exits_with_a_handler_from_after_the_first_call),
           CHILD_CASE(exits_with_a_handler_from_before_the_first_call))
