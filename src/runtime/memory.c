@@ -70,10 +70,11 @@ void memory_release_retired(const device_t* device) {
 
 /* ---- Forks ---- */
 
+/* So that no other thread is in the middle of a change. */
 static void lock_all(void) {
   pthread_mutex_lock(&retired_lock);
-  pthread_rwlock_wrlock(&allocations[DEVICE_MEMORY].lock);
-  pthread_rwlock_wrlock(&allocations[PINNED_MEMORY].lock);
+  pthread_rwlock_rdlock(&allocations[DEVICE_MEMORY].lock);
+  pthread_rwlock_rdlock(&allocations[PINNED_MEMORY].lock);
 }
 
 static void unlock_all(void) {
@@ -82,11 +83,11 @@ static void unlock_all(void) {
   pthread_mutex_unlock(&retired_lock);
 }
 
-/* A lock for reading and writing knows its owner by a number that the child's thread does not have. */
+/* The locks may still count threads that the child does not have. */
 static void unlock_all_in_child(void) {
+  unlock_all();
   allocations[PINNED_MEMORY].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
   allocations[DEVICE_MEMORY].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-  pthread_mutex_unlock(&retired_lock);
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
