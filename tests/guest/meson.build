@@ -14,7 +14,7 @@ foreach name : ['manners', 'endings']
   endif
 endforeach
 
-test('guest-hiprtc', executable('real_hiprtc', 'real_hiprtc.c', dependencies: [harness_dep, internal_dep]),
+test('guest-compilers', executable('real_compilers', 'real_compilers.c', dependencies: [harness_dep, internal_dep]),
   env: test_env, suite: ['host', 'toolchain'], protocol: 'tap', timeout: 300,
 )
 
