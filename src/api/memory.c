@@ -17,7 +17,16 @@ static status_t allocate(memory_kind_t kind, void** memory, size_t nbytes, const
   *memory = NULL;
   device_t* device = NULL;
   TRY(device_of(stream, &device));
-  return nbytes ? memory_allocate(device, kind, nbytes, memory) : 0;
+  if (nbytes == 0) return 0;
+  if (!observing()) return memory_allocate(device, kind, nbytes, memory);
+  observe_allocation(kind == DEVICE_MEMORY ? "allocate device" : "allocate pinned");
+  return observe_allocated(nbytes, memory_allocate(device, kind, nbytes, memory));
+}
+
+static status_t deallocate(memory_kind_t kind, void* memory) {
+  if (!observing()) return memory_deallocate(kind, memory);
+  observe_allocation(kind == DEVICE_MEMORY ? "free device" : "free pinned");
+  return observe_allocated(0, memory_deallocate(kind, memory));
 }
 
 int c_dbcsr_acc_dev_mem_allocate(void** dev_mem, size_t nbytes) {
@@ -25,7 +34,7 @@ int c_dbcsr_acc_dev_mem_allocate(void** dev_mem, size_t nbytes) {
 }
 
 int c_dbcsr_acc_dev_mem_deallocate(void* dev_mem) {
-  return dev_mem ? REPORT(memory_deallocate(DEVICE_MEMORY, dev_mem)) : 0;
+  return dev_mem ? REPORT(deallocate(DEVICE_MEMORY, dev_mem)) : 0;
 }
 
 int c_dbcsr_acc_host_mem_allocate(void** host_mem, size_t nbytes, void* stream) {
@@ -34,7 +43,7 @@ int c_dbcsr_acc_host_mem_allocate(void** host_mem, size_t nbytes, void* stream) 
 
 int c_dbcsr_acc_host_mem_deallocate(void* host_mem, void* stream) {
   (void)stream; /* may be destroyed already */
-  return host_mem ? REPORT(memory_deallocate(PINNED_MEMORY, host_mem)) : 0;
+  return host_mem ? REPORT(deallocate(PINNED_MEMORY, host_mem)) : 0;
 }
 
 static status_t set_pointer(void** dev_mem, char* other, size_t offset) {

@@ -1,16 +1,6 @@
 #include "model/reference.h"
 
-#include <float.h>
 #include <math.h>
-
-typedef struct {
-  double real, imaginary;
-} number_t;
-
-static number_t read_number(type_t type, const void* data, size_t element) {
-  if (!type_is_complex(type)) return (number_t){scalar_read(type, data, element), 0};
-  return (number_t){scalar_read(type, data, 2 * element), scalar_read(type, data, 2 * element + 1)};
-}
 
 /* Adds alpha x y to the element at `sum`, and the size of its terms, times `rounding`, to `tolerance`. */
 static void add_complex(const batch_t* batch, number_t x, number_t y, double rounding, double* sum,
@@ -31,21 +21,16 @@ static void add_complex(const batch_t* batch, number_t x, number_t y, double rou
   tolerance[1] += rounding * size.imaginary;
 }
 
-void reference_multiply(const batch_t* batch, const product_t* product, double additions, double* sums,
-                        double* tolerance) {
-  const type_t type = batch->type;
+void reference_add(const batch_t* batch, const product_t* product, double rounding, double* sums,
+                   double* tolerance) {
   const size_t m = product->m, n = product->n, k = product->k;
-  /* Rounding errors add up like a random walk. */
-  const double rounding = (8 + 2 * sqrt(additions)) * (type_is_double(type) ? DBL_EPSILON : FLT_EPSILON);
   for (size_t j = 0; j < n; j++) {
     for (size_t l = 0; l < k; l++) {
-      const number_t y =
-          read_number(type, batch->b, product->b + (product->b_transposed ? j + l * n : l + j * k));
+      const number_t y = element_of_b(batch, product, l, j);
       for (size_t i = 0; i < m; i++) {
-        const number_t x =
-            read_number(type, batch->a, product->a + (batch->a_transposed ? l + i * k : i + l * m));
+        const number_t x = element_of_a(batch, product, i, l);
         const size_t at = i + j * m;
-        if (type_is_complex(type)) {
+        if (type_is_complex(batch->type)) {
           add_complex(batch, x, y, rounding, sums + 2 * at, tolerance + 2 * at);
         } else {
           const double term = x.real * y.real * batch->alpha[0];
@@ -55,4 +40,11 @@ void reference_multiply(const batch_t* batch, const product_t* product, double a
       }
     }
   }
+}
+
+void reference_multiply(const batch_t* batch, const product_t* product, double additions, double* sums,
+                        double* tolerance) {
+  /* Rounding errors add up like a random walk. */
+  const double roundings = ROUNDINGS_OF_A_TERM + 2 * sqrt(additions);
+  reference_add(batch, product, roundings * scalar_epsilon(batch->type), sums, tolerance);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "observe/served.h"
-#include "observe/timeline.h"
+#include "runtime/stream.h"
 
 extern atomic_bool observers_present;
 
@@ -14,9 +14,11 @@ status_t observe_start(void);
 /* Prints and writes what has gathered. The streams are idle, and the kernels still loaded. */
 void observe_finish(void);
 
+void observe_launching(void);
+
 /* The next thing that this thread queues is the kernel's work: compiling and packing lie behind it. */
 static inline void observe_launch(void) {
-  if (observing()) timeline_start();
+  if (observing()) observe_launching();
 }
 
 /* Call the rest only while observing(). */
@@ -43,3 +45,7 @@ status_t observe_transferred(size_t bytes, status_t status);
 /* Around a wait of the host. The stream may be NULL. The second gives `status` back. */
 void observe_wait(const char* name);
 status_t observe_waited(stream_t* stream, status_t status);
+
+/* Around allocating or freeing memory. The second gives `status` back. */
+void observe_allocation(const char* name);
+status_t observe_allocated(size_t bytes, status_t status);

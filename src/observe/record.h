@@ -1,5 +1,4 @@
-/* DBCSR_ACC_RECORD: for each shape, the longest stack and the flops, in a folder that many processes share.
- */
+/* DBCSR_ACC_RECORD: typical stacks of each shape and their flops, in a folder that many processes share. */
 #pragma once
 
 #include "runtime/stream.h"
@@ -9,3 +8,4 @@ status_t record_open(const char* path);
 void record_stack(stream_t* stream, const batch_t* work, double flops);
 /* Writes what the folder still lacks. */
 void record_flush(void);
+void record_flush_at_exit(void);

@@ -17,7 +17,8 @@ void snapshot_free(snapshot_t* snapshot) {
 
 static int by_address(const void* left, const void* right) {
   const block_t *a = left, *b = right;
-  return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->entry - b->entry;
+  if (a->start == b->start) return a->entry - b->entry;
+  return a->start < b->start ? -1 : 1;
 }
 
 status_t snapshot_take(snapshot_t* snapshot, size_t gap, stream_t* stream) {

@@ -1,105 +1,204 @@
 #include "observe/statistics.h"
 
 #include "model/settings.h"
+#include "observe/summary.h"
 #include "util/numbers.h"
 #include "util/registry.h"
 
 #include <ctype.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_TALLIES = 20000 }; /* further kernels share one */
+
 typedef struct {
-  char work[64];
+  activity_t activity;
   const char* kernel; /* by its address, since several have one name */
   uint64_t remark;    /* a hash */
-} row_key_t;
+} tally_key_t;
 
 typedef struct {
-  row_key_t key;
-  long long calls, entries;
-  double flops;
-  char kernel[64];
-  char remark[512]; /* the origin of the parameters, or why the first call was declined */
-} row_t;
+  tally_key_t key;
+  tally_t tally;
+} record_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static registry_t rows = {.key_size = sizeof(row_key_t), .record_size = sizeof(row_t)};
-static size_t nrows;
+static registry_t records = {.key_size = sizeof(tally_key_t), .record_size = sizeof(record_t)};
+static atomic_int nrecords;
+static sampler_t timing = {.burst = 4e-3, .random = {1, 2, 3}};
+static sampler_t counting = {.burst = 20e-3, .random = {4, 5, 6}};
+static run_t run;
+static int run_number = 1, waiters;
+static double began, waiters_changed;
 
-static void describe(row_t* row, const char* kernel, const char* params, const char* remark) {
-  snprintf(row->kernel, sizeof row->kernel, "%s", kernel);
-  snprintf(row->remark, sizeof row->remark, "%s", remark);
-  if (params && settings()->verbose >= 2)
-    say("%s runs on %s%s%s (%s)", row->key.work, row->kernel, *params ? " with " : "", params, row->remark);
+void statistics_start(void) { began = seconds_now(); }
+
+/* ---- Finding a tally ---- */
+
+static const char* origin_of(const served_t* served) { return served->origin ? served->origin : "-"; }
+
+static tally_key_t key_of(const call_facts_t* call) {
+  const char* origin = origin_of(&call->served);
+  return (tally_key_t){call->activity, call->served.kernel, hash_bytes(origin, strlen(origin))};
 }
 
-static void count(const char* work, row_key_t key, const char* kernel, const char* params, const char* remark,
-                  int entries, double flops) {
-  strncpy(key.work, work, sizeof key.work - 1);
-  pthread_mutex_lock(&lock);
-  row_t* row = registry_find(&rows, &key);
-  if (!row && (row = registry_add(&rows, &(row_t){.key = key}))) {
-    describe(row, kernel, params, remark);
-    nrows++;
+static tally_t* find(const tally_key_t* key) {
+  record_t* record = registry_find(&records, key);
+  return record ? &record->tally : NULL;
+}
+
+static tally_t* add(const tally_key_t* key, const char* kernel, const char* remark) {
+  record_t fresh = {.key = *key, .tally.activity = key->activity};
+  fresh.tally.declined = strcmp(kernel, "declined") == 0;
+  if (nrecords >= MOST_TALLIES && activity_is_kernel(&key->activity)) {
+    fresh.tally.activity = (activity_t){.name = "further shapes", .kind = NORMS};
+    fresh.key = (tally_key_t){.activity = fresh.tally.activity, .remark = fresh.tally.declined};
+    if (find(&fresh.key)) return find(&fresh.key);
+    if (!fresh.tally.declined) kernel = "-";
+    remark = "-";
   }
-  if (row) {
-    row->calls++;
-    row->entries += max_int(entries, 0);
-    row->flops += flops;
+  fresh.tally.untuned = strcmp(remark, "heuristic") == 0;
+  snprintf(fresh.tally.kernel, sizeof fresh.tally.kernel, "%s", kernel);
+  snprintf(fresh.tally.remark, sizeof fresh.tally.remark, "%s", remark);
+  record_t* record = registry_add(&records, &fresh);
+  if (!record) return NULL;
+  nrecords++;
+  return &record->tally;
+}
+
+static tally_t* add_served(const tally_key_t* key, const call_facts_t* call) {
+  const served_t* served = &call->served;
+  if (served->params && settings()->verbose >= 2 && nrecords < MOST_TALLIES)
+    say("%s runs on %s%s%s (%s)", activity_label(&call->activity).text, served->kernel,
+        *served->params ? " with " : "", served->params, origin_of(served));
+  const char* unnamed = call->on_device ? "-" : "cpu";
+  return add(key, served->kernel ? served->kernel : unnamed, origin_of(served));
+}
+
+/* ---- Choosing what to measure ---- */
+
+double statistics_draw_timing(const call_facts_t* call) {
+  static const double SECONDS_TO_TIME_A_CALL = 8e-6; /* two events, for the host and for the stream */
+  const tally_key_t key = key_of(call);
+  const bool is_first = !find(&key) && nrecords < MOST_TALLIES;
+  const double now = seconds_now();
+  pthread_mutex_lock(&lock);
+  const double weight = is_first ? 1 : sampler_draw(&timing, now);
+  if (weight > 0) sampler_charge(&timing, SECONDS_TO_TIME_A_CALL);
+  pthread_mutex_unlock(&lock);
+  return weight;
+}
+
+double statistics_draw_counting(void) {
+  const double now = seconds_now();
+  pthread_mutex_lock(&lock);
+  const double weight = sampler_draw(&counting, now);
+  pthread_mutex_unlock(&lock);
+  return weight;
+}
+
+void statistics_charge_counting(double seconds) {
+  pthread_mutex_lock(&lock);
+  sampler_charge(&counting, seconds);
+  pthread_mutex_unlock(&lock);
+}
+
+/* ---- Counting ---- */
+
+static void note_order(const call_facts_t* call) {
+  static _Thread_local int counted_in_run;
+  if (counted_in_run != run_number) run.threads++;
+  counted_in_run = run_number;
+  if (call->served.order != ORDER_UNKNOWN) run.judged_entries += call->amount;
+  if (call->served.order == ORDER_GROUPED) run.sorted_entries += call->amount;
+}
+
+tally_t* statistics_count(const call_facts_t* call) {
+  const tally_key_t key = key_of(call);
+  tally_t* tally = find(&key);
+  pthread_mutex_lock(&lock);
+  if (!tally) tally = find(&key); /* another thread may have been first */
+  if (!tally) tally = add_served(&key, call);
+  if (tally) {
+    tally->counts.calls++;
+    tally->counts.amount += call->amount;
+    if (call->flops_weight > 0)
+      sampled_add(&tally->counts.flops, call->flops_weight, call->flops, call->amount);
+  }
+  run.on_device |= call->on_device && activity_is_kernel(&call->activity);
+  if (call->host_may_sort) note_order(call);
+  pthread_mutex_unlock(&lock);
+  return tally;
+}
+
+void statistics_time(tally_t* tally, double weight, double seconds, double amount) {
+  if (!tally) return;
+  pthread_mutex_lock(&lock);
+  sampled_add(&tally->counts.seconds, weight, seconds, amount);
+  pthread_mutex_unlock(&lock);
+}
+
+void statistics_declined(const activity_t* activity, int entries) {
+  /* Reasons that differ only in their numbers share a tally. */
+  tally_key_t key = {.activity = *activity};
+  for (const char* letter = failure_cause(); *letter; letter++)
+    if (isalpha((unsigned char)*letter)) key.remark = 31 * key.remark + (unsigned char)*letter;
+  pthread_mutex_lock(&lock);
+  tally_t* tally = find(&key);
+  if (!tally) tally = add(&key, "declined", failure_cause());
+  if (tally) {
+    tally->counts.calls++;
+    tally->counts.amount += max_int(entries, 0);
   }
   pthread_mutex_unlock(&lock);
 }
 
-void statistics_served(const char* work, const served_t* served, int entries, double flops) {
-  const char* origin = served->origin ? served->origin : "-";
-  const row_key_t key = {.kernel = served->kernel, .remark = hash_bytes(origin, strlen(origin))};
-  count(work, key, served->kernel ? served->kernel : "cpu", served->params, origin, entries, flops);
+void statistics_waiters(int change) {
+  pthread_mutex_lock(&lock);
+  const double now = seconds_now();
+  if (waiters > 0) run.waiting += now - waiters_changed;
+  waiters += change;
+  waiters_changed = now;
+  pthread_mutex_unlock(&lock);
 }
 
-void statistics_declined(const char* work, int entries) {
-  /* Reasons that differ only in their numbers share a row. */
-  row_key_t key = {0};
-  for (const char* letter = failure_cause(); *letter; letter++)
-    if (isalpha((unsigned char)*letter)) key.remark = 31 * key.remark + (unsigned char)*letter;
-  count(work, key, "declined", NULL, failure_cause(), entries, 0);
-}
+/* ---- Ending ---- */
 
-/* Most flops first. */
-static int compare(const void* left, const void* right) {
-  const row_t *a = left, *b = right;
-  return a->flops != b->flops ? (a->flops < b->flops) - (a->flops > b->flops)
-                              : strverscmp(a->key.work, b->key.work);
-}
-
-static void print(const row_t* table) {
-  char rank[24] = ""; /* on every line, since those of several ranks get mixed */
-  if (settings()->rank >= 0) snprintf(rank, sizeof rank, "rank %d: ", settings()->rank);
-  int work_width = 0, kernel_width = (int)strlen("kernel");
-  double total = 0;
-  for (const row_t* row = table; row < table + nrows; row++) {
-    work_width = max_int(work_width, (int)strlen(row->key.work));
-    kernel_width = max_int(kernel_width, (int)strlen(row->kernel));
-    total += row->flops;
-  }
-  say("%s%-*s %9s %12s %10s %6s  %-*s  parameters", rank, work_width, "work", "calls", "entries", "flops",
-      "share", kernel_width, "kernel");
-  for (const row_t* row = table; row < table + nrows; row++)
-    say("%s%-*s %9lld %12lld %10.4g %5.1f%%  %-*s  %s", rank, work_width, row->key.work, row->calls,
-        row->entries, row->flops, total > 0 ? 100 * row->flops / total : 0, kernel_width, row->kernel,
-        row->remark);
+static void print(void) {
+  const tally_t** used = (const tally_t**)malloc((nrecords + 1) * sizeof *used);
+  if (!used) return;
+  int count = 0;
+  for (record_t* record = NULL; (record = registry_next(&records, record));)
+    if (record->tally.counts.calls > 0) used[count++] = &record->tally;
+  run.seconds = seconds_now() - began;
+  summary_print(&run, used, count, settings()->verbose >= 2);
+  free((void*)used);
 }
 
 void statistics_print(void) {
-  row_t* table = nrows ? malloc(nrows * sizeof *table) : NULL;
-  if (table) {
-    row_t* end = table;
-    for (row_t* row = NULL; (row = registry_next(&rows, row));) *end++ = *row;
-    qsort(table, nrows, sizeof *table, compare);
-    print(table);
-    free(table);
-  }
-  registry_clear(&rows);
-  nrows = 0;
+  /* A signal handler may have called exit on a thread that holds the lock. */
+  enum { PATIENCE_SECONDS = 1 };
+  struct timespec deadline;
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += PATIENCE_SECONDS;
+  if (pthread_mutex_timedlock(&lock, &deadline) != 0) return;
+  fenv_t hosts;
+  fegetenv(&hosts);
+  fesetenv(FE_DFL_ENV);
+  print();
+  for (record_t* record = NULL; (record = registry_next(&records, record));)
+    record->tally.counts = (counts_t){0};
+  run = (run_t){0};
+  run_number++;
+  statistics_start();
+  fesetenv(&hosts);
+  pthread_mutex_unlock(&lock);
+}
+
+void statistics_release(void) {
+  registry_clear(&records);
+  nrecords = 0;
 }

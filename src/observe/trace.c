@@ -1,6 +1,6 @@
 #include "observe/trace.h"
 
-#include "model/settings.h"
+#include "model/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,7 @@ void trace_flush(void) {
 }
 
 /* The thread that exits may have been interrupted with the lock held. */
-static void flush_at_exit(void) {
+void trace_flush_at_exit(void) {
   if (pthread_mutex_trylock(&lock) != 0) return;
   flush();
   pthread_mutex_unlock(&lock);
@@ -88,24 +89,15 @@ PRINTF_LIKE(4) static void add_event(char phase, int track, int64_t time, const 
   pthread_mutex_unlock(&lock);
 }
 
-/* Steps over one character of UTF-8. Bytes that form none of up to 16 bits give U+FFFD. */
-static unsigned next_character(const unsigned char** text) {
-  unsigned code = *(*text)++;
-  if (code < 0x80) return code;
-  if (code < 0xC0 || code >= 0xF0) return 0xFFFD;
-  int more = code < 0xE0 ? 1 : 2;
-  for (code &= 0x3F >> more; more && (**text & 0xC0) == 0x80; more--) code = code << 6 | (*(*text)++ & 0x3F);
-  return more ? 0xFFFD : code;
-}
-
+/* Takes each byte as one character, which gives valid JSON for any bytes. */
 static const char* escape(const char* name, char escaped[NAME_BYTES]) {
+  const char* limit = escaped + NAME_BYTES - sizeof "\\u0000";
   char* end = escaped;
-  for (const unsigned char* text = (const unsigned char*)name; *text && end < escaped + NAME_BYTES - 8;) {
-    const unsigned code = next_character(&text);
-    if (code < ' ' || code > '~' || code == '"' || code == '\\')
-      end += sprintf(end, "\\u%04x", code);
+  for (const unsigned char* byte = (const unsigned char*)name; *byte && end < limit; byte++) {
+    if (*byte < ' ' || *byte > '~' || *byte == '"' || *byte == '\\')
+      end += sprintf(end, "\\u%04x", *byte);
     else
-      *end++ = (char)code;
+      *end++ = (char)*byte;
   }
   *end = '\0';
   return escaped;
@@ -121,7 +113,8 @@ void trace_begin(const char* name) {
   char text[NAME_BYTES] = "";
   if (!thread) {
     pthread_getname_np(pthread_self(), text, sizeof text);
-    add_name("thread_name", thread = gettid(), text);
+    thread = gettid();
+    add_name("thread_name", thread, text);
   }
   depth++;
   add_event('B', thread, trace_now(), "\"cat\":\"host\",\"name\":\"%s\"", escape(name, text));
@@ -155,17 +148,15 @@ static status_t claim(const char* path, const char* tag, int* opened) {
   *opened = open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
   const bool taken = *opened >= 0 && flock(*opened, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
   if (*opened >= 0 && !taken && ftruncate(*opened, 0) == 0) return 0;
-  const status_t status =
-      taken ? 0
-            : fail(DBCSR_ACC_ERROR_FILE, "cannot write %s: %s", name,
-                   errno == EINVAL || errno == ENXIO ? "it is not a regular file" : strerror(errno));
+  const char* cause = errno == EINVAL || errno == ENXIO ? "it is not a regular file" : strerror(errno);
+  const status_t status = taken ? 0 : fail(DBCSR_ACC_ERROR_FILE, "cannot write %s: %s", name, cause);
   if (*opened >= 0) close(*opened);
   *opened = -1;
   return status;
 }
 
 status_t trace_open(const char* path) {
-  const int rank = settings()->rank;
+  const int rank = launcher_ranks().rank;
   char text[128] = "";
   int opened = -1;
   owner = getpid();
@@ -181,6 +172,6 @@ status_t trace_open(const char* path) {
   snprintf(text, sizeof text, rank < 0 ? "%.100s" : "%.100s, rank %d", program_invocation_short_name, rank);
   add_name("process_name", owner, text);
   trace_flush();
-  atexit(flush_at_exit);
+  atexit(trace_flush_at_exit);
   return 0;
 }

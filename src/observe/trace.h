@@ -18,3 +18,4 @@ int trace_track(const char* name);
 void trace_slice(int track, const char* name, int64_t start, int64_t duration, const char* args);
 
 void trace_flush(void);
+void trace_flush_at_exit(void);

@@ -1,11 +1,13 @@
 #include "observe/verify.h"
 
 #include "model/reference.h"
+#include "observe/entries.h"
+#include "observe/prediction.h"
 #include "observe/snapshot.h"
 #include "runtime/memory.h"
+#include "util/numbers.h"
 
-#include <float.h>
-#include <math.h>
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,20 +24,16 @@ struct verification {
   size_t (*places)[NOPERANDS];
   snapshot_t operands[NOPERANDS];
   char* result;
-  double *expected, *tolerance; /* for each number in the copy of C */
-  double* additions;            /* at the place of each block of C */
+  placed_product_t* placed;
+  prediction_t prediction;
 };
 
-#define ALLOCATE(pointer, count)                                                                             \
-  TRY(((pointer) = calloc((count) + 1, sizeof *(pointer))) ? 0                                               \
-                                                           : fail_host_memory((count) * sizeof *(pointer)))
-
-static status_t fetch_indices(verification_t* job, const int* indices, size_t count) {
-  if (memory_check_range(indices, count * sizeof(int)))
-    return fail(DBCSR_ACC_ERROR_ARGUMENT, "the stack is too long: %s", failure_cause());
-  ALLOCATE(job->indices, count);
-  TRY(stream_copy(job->stream, DEVICE_TO_HOST, indices, job->indices, count * sizeof(int)));
-  return stream_sync(job->stream);
+/* The work of one stream is verified a call at a time. The locks go by the backend's handle, since several
+ * borrowed streams may stand for the same one. */
+static pthread_mutex_t* lock_of(const stream_t* stream) {
+  enum { NLOCKS = 251 };
+  static pthread_mutex_t locks[NLOCKS]; /* all zeros is PTHREAD_MUTEX_INITIALIZER on Linux */
+  return &locks[hash_bytes((const void*)&stream->native, sizeof stream->native) % NLOCKS];
 }
 
 /* `base` is the offset of the buffer's first element. */
@@ -50,18 +48,19 @@ static status_t add_block(snapshot_t* operand, int entry, int offset, int base, 
   return 0;
 }
 
-/* Products may share a whole block of C. Nothing else that is written may overlap. */
-static status_t check_apart(const snapshot_t* c, bool may_share) {
-  const block_t *first = NULL, *other = NULL;
-  for (const block_t *block = c->blocks + 1, *widest = c->blocks; block < c->blocks + c->nblocks; block++) {
-    const bool shares = may_share && block->start == widest->start && block->length == widest->length;
-    if (!shares && block->start < widest->start + widest->length) {
-      const block_t* later = block->entry > widest->entry ? block : widest;
-      if (!first || later->entry < first->entry) first = later, other = later == block ? widest : block;
+static status_t check_apart(const snapshot_t* data) {
+  int first = -1, other = -1;
+  const block_t* furthest = data->blocks;
+  for (const block_t* block = data->blocks + 1; block < data->blocks + data->nblocks; block++) {
+    const size_t end = furthest->start + furthest->length;
+    const int later = max_int(block->entry, furthest->entry);
+    if (block->start < end && (first < 0 || later < first)) {
+      first = later;
+      other = min_int(block->entry, furthest->entry);
     }
-    if (block->start + block->length > widest->start + widest->length) widest = block;
+    if (block->start + block->length > end) furthest = block;
   }
-  REQUIRE(!first, "entry %d: its block of %s overlaps that of entry %d", first->entry, c->name, other->entry);
+  REQUIRE(first < 0, "entry %d: its block of %s overlaps that of entry %d", first, data->name, other);
   return 0;
 }
 
@@ -74,39 +73,27 @@ static status_t take_operand(verification_t* job, int operand) {
     job->places[block->entry][operand] = block->place;
   if (operand != C) return 0;
   ALLOCATE(job->result, snapshot->elements * snapshot->element_size);
-  return check_apart(snapshot, !job->transposes);
+  return job->transposes ? check_apart(snapshot) : 0;
 }
 
-/* The tolerance is the worst case of any order of summation, so that no input raises a false alarm. */
 static status_t predict_products(verification_t* job) {
-  const type_t type = job->batch.type;
-  const size_t parts = type_parts(type), size = type_size(type);
-  const snapshot_t* c = &job->operands[C];
-  ALLOCATE(job->expected, c->elements * parts);
-  ALLOCATE(job->tolerance, c->elements * parts);
-  ALLOCATE(job->additions, c->elements);
-  for (size_t i = 0; i < c->elements * parts; i++) job->expected[i] = scalar_read(type, c->host, i);
-  for (int i = 0; i < job->size; i++)
-    if (!product_is_empty(&job->entries[i]))
-      job->additions[job->places[i][C]] += (double)parts * job->entries[i].k;
-  const double epsilon = type_is_double(type) ? DBL_EPSILON : FLT_EPSILON;
-  const double tiny = type_is_double(type) ? DBL_MIN : FLT_MIN; /* devices may flush smaller numbers to 0 */
+  const snapshot_t* operands = job->operands;
+  const size_t size = type_size(job->batch.type);
+  ALLOCATE(job->placed, (size_t)job->size);
   for (int i = 0; i < job->size; i++) {
-    product_t entry = job->entries[i];
-    entry.a = entry.b = 0;
-    if (product_is_empty(&entry)) continue;
-    const size_t *places = job->places[i], first = places[C] * parts;
-    /* The reference allows for twice the root of this count. */
-    const double additions = job->additions[places[C]], count = additions * additions / 4;
-    batch_t on_host = job->batch;
-    on_host.a = job->operands[A].host + places[A] * size;
-    on_host.b = job->operands[B].host + places[B] * size;
-    reference_multiply(&on_host, &entry, count, job->expected + first, job->tolerance + first);
-    for (size_t at = first; at < first + parts * entry.m * entry.n; at++)
-      job->tolerance[at] +=
-          (double)parts * entry.k * (epsilon * fabs(scalar_read(type, c->host, at)) + 2 * tiny);
+    placed_product_t* placed = &job->placed[i];
+    placed->product = job->entries[i];
+    placed->product.a = placed->product.b = 0;
+    placed->a = operands[A].host + job->places[i][A] * size;
+    placed->b = operands[B].host + job->places[i][B] * size;
+    placed->c = job->places[i][C];
   }
-  return 0;
+  prediction_t* prediction = &job->prediction;
+  prediction->batch = &job->batch;
+  prediction->products = job->placed;
+  prediction->c = operands[C].host;
+  prediction->elements = operands[C].elements;
+  return prediction_make(prediction);
 }
 
 static status_t prepare_multiply(verification_t* job, batch_t work) {
@@ -114,10 +101,7 @@ static status_t prepare_multiply(verification_t* job, batch_t work) {
   TRY(snapshot_create(&operands[A], "A", work.a, work.type, work.size));
   TRY(snapshot_create(&operands[B], "B", work.b, work.type, work.size));
   TRY(snapshot_create(&operands[C], "C", work.c, work.type, work.size));
-  if (!work.host_entries) {
-    TRY(fetch_indices(job, work.device_entries, (size_t)work.stride * work.size));
-    work.host_entries = job->indices;
-  }
+  if (!work.host_entries) TRY(entries_copy(job->stream, &work, &job->indices));
   for (int i = 0; i < work.size; i++) {
     TRY(batch_check_entry(&work, i));
     const product_t entry = job->entries[i] = batch_product(&work, i);
@@ -132,7 +116,7 @@ static status_t prepare_multiply(verification_t* job, batch_t work) {
 
 static status_t prepare_transpose(verification_t* job, const transpose_t* work) {
   TRY(snapshot_create(&job->operands[C], "the data", work->data, work->type, work->size));
-  TRY(fetch_indices(job, work->starts, work->size));
+  TRY(ints_fetch(job->stream, work->starts, work->size, &job->indices));
   for (int i = 0; i < work->size; i++) {
     job->entries[i] = (product_t){.m = work->m, .n = work->n, .k = 1, .c = job->indices[i]};
     TRY(add_block(&job->operands[C], i, job->indices[i], 0, work->m, work->n));
@@ -140,22 +124,22 @@ static status_t prepare_transpose(verification_t* job, const transpose_t* work) 
   return take_operand(job, C);
 }
 
-static status_t compare_product(const verification_t* job, int index) {
+static status_t compare_product(verification_t* job, int index) {
   const product_t* entry = &job->entries[index];
   const type_t type = job->batch.type;
   const size_t parts = type_parts(type), first = job->places[index][C] * parts;
   for (size_t i = 0; i < parts * entry->m * entry->n; i++) {
-    const double actual = scalar_read(type, job->result, first + i), expected = job->expected[first + i];
-    /* Operands that are not finite, or an overflow, are no fault of the kernel. */
-    const bool overflows = !(fabs(expected) <= (type_is_double(type) ? DBL_MAX : FLT_MAX));
-    if (overflows ? !isfinite(actual) : fabs(actual - expected) <= job->tolerance[first + i]) continue;
+    const double actual = scalar_read(type, job->result, first + i);
+    bool possible = false;
+    TRY(prediction_allows(&job->prediction, first + i, actual, &possible));
+    if (possible) continue;
     return fail(
         DBCSR_ACC_ERROR_KERNEL,
         "entry %d (%dx%dx%d at offsets %d, %d, %d): row %zu, column %zu of its block of C is %.17g%s, "
         "not %.17g",
         index, entry->m, entry->n, entry->k, entry->a + job->batch.base, entry->b + job->batch.base,
         entry->c + job->batch.base, i / parts % entry->m, i / parts / entry->m, actual,
-        i % parts ? " (imaginary part)" : "", expected);
+        i % parts ? " (imaginary part)" : "", job->prediction.expected[first + i]);
   }
   return 0;
 }
@@ -173,27 +157,26 @@ static status_t compare_transpose(const verification_t* job, int index) {
   return 0;
 }
 
-static status_t compare(const verification_t* job) {
+static status_t compare(verification_t* job) {
   const snapshot_t* c = &job->operands[C];
   TRY(snapshot_copy(c, DEVICE_TO_HOST, job->result, job->stream));
   status_t status = 0;
   for (int i = 0; i < job->size && !status; i++)
     if (!product_is_empty(&job->entries[i]))
-      status = (job->transposes ? compare_transpose : compare_product)(job, i);
+      status = job->transposes ? compare_transpose(job, i) : compare_product(job, i);
   if (status) TRY(snapshot_copy(c, HOST_TO_DEVICE, c->host, job->stream));
   return status;
 }
 
 static void release(verification_t* job) {
-  pthread_mutex_unlock(&job->stream->verify_lock);
+  pthread_mutex_unlock(lock_of(job->stream));
   for (int operand = A; operand < NOPERANDS; operand++) snapshot_free(&job->operands[operand]);
   free(job->indices);
   free(job->entries);
   free(job->places);
   free(job->result);
-  free(job->expected);
-  free(job->tolerance);
-  free(job->additions);
+  free(job->placed);
+  prediction_free(&job->prediction);
   free(job);
 }
 
@@ -211,8 +194,14 @@ static status_t begin(verification_t outline, const batch_t* multiply, const tra
                       verification_t** job) {
   if (!(*job = malloc(sizeof outline))) return named(fail_host_memory(sizeof outline));
   **job = outline;
-  pthread_mutex_lock(&outline.stream->verify_lock);
+  pthread_mutex_lock(lock_of(outline.stream));
+  fenv_t hosts;
+  feholdexcept(&hosts);
+  /* Only the CPU backend computes as the host has asked. */
+  if (outline.stream->device->is_host) (*job)->prediction.arithmetic = arithmetic_of_this_thread();
+  fesetenv(FE_DFL_ENV);
   const status_t status = prepare(*job, multiply, transpose);
+  fesetenv(&hosts);
   if (status) release(*job);
   return named(status);
 }
@@ -231,7 +220,11 @@ status_t verify_transpose(stream_t* stream, const transpose_t* work, verificatio
 }
 
 status_t verify_result(verification_t* verification, status_t queued) {
+  fenv_t hosts;
+  fegetenv(&hosts);
+  fesetenv(FE_DFL_ENV);
   const status_t status = queued ? queued : named(compare(verification));
+  fesetenv(&hosts);
   release(verification);
   return status;
 }

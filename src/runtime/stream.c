@@ -19,10 +19,7 @@ status_t stream_priority_range(const device_t* device, int* least, int* greatest
 }
 
 stream_t stream_borrow(device_t* device, void* native) {
-  return (stream_t){.device = device,
-                    .native = native,
-                    .verify_lock = PTHREAD_MUTEX_INITIALIZER,
-                    .link_lock = PTHREAD_MUTEX_INITIALIZER};
+  return (stream_t){.device = device, .native = native, .link_lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 status_t stream_borrow_blocking(device_t* device, stream_t* stream) {
@@ -60,7 +57,7 @@ status_t stream_create(device_t* device, const char* name, int priority, stream_
   if (priority != -1) TRY(stream_priority_range(device, &least, &greatest));
   if (priority < greatest || priority > least) priority = 0;
   stream_t* stream = NULL;
-  TRY(open_with_priority(device, priority, settings()->trace, &stream));
+  TRY(open_with_priority(device, priority, settings()->trace || settings()->verbose, &stream));
   snprintf(stream->name, sizeof stream->name, "%s", name ? name : "");
   pthread_mutex_lock(&lists_lock);
   stream->next = device->streams;

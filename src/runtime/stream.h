@@ -7,9 +7,8 @@ typedef struct stream stream_t;
 struct stream {
   device_t* device;
   char name[64];
-  struct timeline* timeline;   /* for DBCSR_ACC_TRACE */
-  pthread_mutex_t verify_lock; /* for DBCSR_ACC_CHECK */
-  void* native;                /* the backend's handle */
+  struct timeline* timeline; /* for the observers */
+  void* native;              /* the backend's handle */
 
   /* The rest is for this folder alone. */
   uint64_t serial; /* never repeats; 0 for a stream that is only borrowed */

@@ -2,6 +2,10 @@ workload = executable('workload', 'workload.c',
   include_directories: api_include, link_with: api_support, dependencies: [harness_dep, dbcsr_acc_dep],
 )
 verify = executable('verify', 'verify.c', dependencies: [harness_dep, internal_dep])
+borrowed = executable('borrowed', 'borrowed.c', dependencies: [harness_dep, internal_dep])
+test('observe-summary', executable('summary', 'summary.c', dependencies: [harness_dep, internal_dep]),
+  env: backend_env['cpu'], suite: 'cpu', protocol: 'tap',
+)
 profiler = shared_library('roctx64', 'profiler.c', soversion: '4', c_args: have_nvtx ? nvtx_args + ['-DWITH_NVTX'] : [])
 observe_env = {
   'TEST_BENCHMARK': meson.project_build_root() / 'bench' / 'acc_bench_smm',
@@ -22,6 +26,9 @@ foreach backend : backends
     observe_runs += [[name, 'test_@0@.py'.format(name), 'Backend', backend, []]]
   endforeach
   test('observe-@0@-check'.format(backend), verify,
+    env: backend_env[backend], suite: backend, protocol: 'tap', timeout: 300,
+  )
+  test('observe-@0@-borrowed'.format(backend), borrowed,
     env: backend_env[backend], suite: backend, protocol: 'tap', timeout: 300,
   )
   # The check raises no false alarm on the black-box suite.

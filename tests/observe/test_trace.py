@@ -78,7 +78,7 @@ def named(slices, start):
 class Backend(TraceTest):
     def test_shows_every_kind_of_work(self):
         host, streams = self.trace("everything")
-        calc = streams[f'{BACKEND}:0 stream 0 "calc"\\\n%s \xe9\ufffd']
+        calc = streams[f'{BACKEND}:0 stream 0 "calc"\\\n%s \xc3\xa9\xff']
         kernel = "cpu" if BACKEND == "cpu" else "smm_double_5x5x5"
         self.assertEqual(
             [(one.name, one.args) for one in calc[:3] + calc[-2:]],

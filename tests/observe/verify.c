@@ -7,6 +7,7 @@
 #include "ops/multiply/multiply.h"
 #include "ops/transpose/transpose.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -70,7 +71,6 @@ static void names_the_first_bad_offset(void) {
                 "entry 1: the 5x5 block at offset 2147483647 runs past the end of B");
   CHECK_REFUSED(multiply_with(0, C, 77), "entry 0: the 5x5 block at offset 77 runs past the end of C");
   CHECK_REFUSED(multiply_with(1, A, 0), "entry 1: offsets 0, 1, 1 must be at least 1");
-  CHECK_REFUSED(multiply_with(2, C, 25), "entry 2: its block of C overlaps that of entry 1");
   CHECK_REFUSED(multiply(NULL, SIZE + 1), "the stack is too long");
   const int mixed[] = {0, 9, 9, 999, 999, 999, 0, 2, 3, 4, 1, 1, 1, 0, 2, 3, 4, 1, 90, 1, 0};
   CHECK_REFUSED(multiply(mixed, 3), "entry 2: the 4x3 block at offset 90 runs past the end of B");
@@ -162,6 +162,119 @@ static void accepts_a_long_sum_of_equal_terms(void) {
                               buffers[C], 1, 1, 1, 80, 0, stream, stream));
 }
 
+static void verifies_blocks_that_overlap(void) {
+  start();
+  CHECK_OK(multiply_with(2, C, 13));
+  start();
+  upload(STACK, (int[3 * SIZE]){1, 1, 1, 26, 26, 4, 51, 51, 20, 76, 76, 21}, sizeof good_stack);
+  CHECK_EQ(multiply_with_fault(22, 1 + 1e-12), DBCSR_ACC_ERROR_KERNEL);
+  check_c_is_untouched();
+  CHECK_OK(multiply_with_fault(22, 1));
+}
+
+/* c + alpha (a[0] b[0] + a[1] b[1]). */
+typedef struct {
+  type_t type;
+  double alpha, a[2], b[2], c;
+} sum_t;
+
+static void upload_numbers(int buffer, type_t type, double first, double second) {
+  if (type == dbcsr_type_real_8)
+    upload(buffer, (double[]){first, second}, 2 * sizeof(double));
+  else
+    upload(buffer, (float[]){(float)first, (float)second}, 2 * sizeof(float));
+}
+
+static batch_t upload_sum(sum_t sum) {
+  upload_numbers(A, sum.type, sum.a[0], sum.a[1]);
+  upload_numbers(B, sum.type, sum.b[0], sum.b[1]);
+  upload_numbers(C, sum.type, sum.c, 0);
+  upload(STACK, (int[]){0, 0, 0}, 3 * sizeof(int));
+  return (batch_t){.type = sum.type,
+                   .alpha = {sum.alpha, 0},
+                   .dims = {1, 1, 2},
+                   .size = 1,
+                   .stride = UNIFORM_INTS,
+                   .device_entries = buffers[STACK],
+                   .a = buffers[A],
+                   .b = buffers[B],
+                   .c = buffers[C]};
+}
+
+static bool passes(sum_t sum, double result) {
+  const batch_t batch = upload_sum(sum);
+  verification_t* verification = NULL;
+  CHECK_OK(verify_multiply(stream, stream, &batch, &verification));
+  upload_numbers(C, sum.type, result, 0);
+  return verify_result(verification, 0) == 0;
+}
+
+#define F32 dbcsr_type_real_4
+#define F64 dbcsr_type_real_8
+
+/* Each has results of some order of evaluation, and one of none. */
+static const struct {
+  sum_t sum;
+  double possible[3], impossible;
+} extreme_sums[] = {
+    {{F32, 1, {1e30, 1e30}, {1e30, -1e30}, 0}, {NAN, INFINITY, -INFINITY}, 0},
+    {{F32, 1, {1e19, 1e19}, {3e19, 3e19}, -2e38}, {INFINITY, INFINITY, INFINITY}, NAN},
+    {{F32, 1, {1e19, 1e19}, {2e19, 2e19}, -2e38}, {2e38, INFINITY, 2e38}, -INFINITY},
+    {{F32, 1, {1e-20, 0}, {1e-20, 0}, 0}, {1e-40, 1e-40, 1e-40}, 1e-41},
+    {{F32, 1e-10, {1e20, 1}, {1e20, 1}, 0}, {1e30, INFINITY, 1e30}, NAN},
+    {{F64, 1, {1e154, 1e154}, {1e154, 1e154}, -1e308}, {1e308, INFINITY, 1e308}, 9e307},
+    {{F64, 1, {1e200, 1}, {1e200, 1}, 0}, {INFINITY, INFINITY, INFINITY}, 1},
+    {{F64, -2, {INFINITY, 1}, {1, 1}, 0}, {-INFINITY, -INFINITY, -INFINITY}, -2},
+    {{F64, 1, {INFINITY, 1}, {1, 1}, 0}, {INFINITY, INFINITY, INFINITY}, NAN},
+    {{F64, 1, {INFINITY, 1}, {0, 1}, 0}, {NAN, NAN, NAN}, 1},
+    {{F64, 1e-200, {1e200, 0}, {1e200, 0}, 0}, {1e200, INFINITY, 1e200}, -INFINITY},
+    {{F64, 1e200, {1e-200, 0}, {1e-200, 0}, 0}, {1e-200, 0, 0}, 1e-100},
+    {{F64, 1, {1, 2}, {3, 4}, NAN}, {NAN, NAN, NAN}, 11},
+    {{F64, 3, {1, 2}, {3, 4}, 1}, {34, 34, 34}, NAN},
+};
+
+static void accepts_what_follows_from_the_operands(void) {
+  start();
+  for (int i = 0; i < COUNT_OF(extreme_sums); i++) {
+    const sum_t sum = extreme_sums[i].sum;
+    for (int j = 0; j < 3; j++)
+      CHECK_THAT(passes(sum, extreme_sums[i].possible[j]), "sum %d: %s", i, failure_cause());
+    const batch_t batch = upload_sum(sum);
+    CHECK_THAT(!observe_multiply(multiply_on_both, &batch, stream, stream), "sum %d: %s", i, failure_cause());
+  }
+}
+
+static void catches_what_does_not_follow(void) {
+  start();
+  /* The first sum may give anything. */
+  for (int i = 1; i < COUNT_OF(extreme_sums); i++)
+    CHECK_THAT(!passes(extreme_sums[i].sum, extreme_sums[i].impossible), "sum %d passed", i);
+  CHECK(!passes((sum_t){F32, 1, {1e-20, 0}, {1e-20, 0}, 0}, 0));
+}
+
+static void leaves_the_hosts_arithmetic_alone(void) {
+  static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+  start();
+  for (int i = 0; i < COUNT_OF(modes); i++) {
+    fesetround(modes[i]);
+    const status_t status = multiply(NULL, SIZE);
+    const int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    CHECK_OK(status);
+    CHECK_EQ(mode, modes[i]);
+  }
+  const batch_t batch = upload_sum((sum_t){F64, 1, {1e200, 1e200}, {1e200, -1e200}, 0});
+  verification_t* verification = NULL;
+  feclearexcept(FE_ALL_EXCEPT);
+  feenableexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO);
+  const int traps = fegetexcept();
+  CHECK_OK(verify_multiply(stream, stream, &batch, &verification));
+  upload(C, &(double){NAN}, sizeof(double));
+  CHECK_OK(verify_result(verification, 0));
+  CHECK_EQ(fedisableexcept(FE_ALL_EXCEPT), traps);
+  CHECK(!fetestexcept(FE_INVALID | FE_OVERFLOW));
+}
+
 static void finalizes(void) {
   start();
   for (int buffer = A; buffer < NBUFFERS; buffer++) CHECK_OK(c_dbcsr_acc_dev_mem_deallocate(buffers[buffer]));
@@ -171,4 +284,6 @@ static void finalizes(void) {
 
 TEST_MAIN(CASE(names_the_first_bad_offset), CASE(names_the_first_bad_block_to_transpose),
           CASE(names_and_undoes_a_wrong_product), CASE(names_a_block_that_was_not_transposed),
-          CASE(accepts_extreme_operands), CASE(accepts_a_long_sum_of_equal_terms), CASE(finalizes))
+          CASE(accepts_extreme_operands), CASE(accepts_a_long_sum_of_equal_terms),
+          CASE(verifies_blocks_that_overlap), CASE(accepts_what_follows_from_the_operands),
+          CASE(catches_what_does_not_follow), CASE(leaves_the_hosts_arithmetic_alone), CASE(finalizes))

@@ -2,6 +2,8 @@
 #include "blockwise.h"
 #include "pipeline.h"
 
+#include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -130,19 +132,56 @@ static void two_streams(void) {
 }
 
 static void many_shapes(void) {
-  enum { SIZE = 1001 };
+  enum { SIZE = 1001, SIDE = 13 };
   static int stack[3 * SIZE];
   static const double zeros[200];
   for (int i = 0; i < 3 * SIZE; i++) stack[i] = 1;
   void *stream = begin(NULL), *dev_stack = new_device_copy(stack, sizeof stack);
   void *a = new_device_copy(zeros, sizeof zeros), *c = new_device_copy(zeros, sizeof zeros);
-  for (int i = 0; i < 13 * 13 * 13; i++)
-    CHECK_OK(libsmm_acc_process(NULL, dev_stack, SIZE, F64, a, a, c, 1 + i / 169, 1 + i / 13 % 13, 1 + i % 13,
-                                80, 1, stream, stream));
-  free_device(dev_stack), free_device(a), free_device(c);
+  for (int m = 1; m <= SIDE; m++)
+    for (int n = 1; n <= SIDE; n++)
+      for (int k = 1; k <= SIDE; k++)
+        CHECK_OK(libsmm_acc_process(NULL, dev_stack, SIZE, F64, a, a, c, m, n, k, 80, 1, stream, stream));
+  free_device(dev_stack);
+  free_device(a);
+  free_device(c);
   end(problem_create(small), stream);
+}
+
+/* One long stack, and then stacks of 1 and of 20 entries in turn, where those of 20 have most of the flops.
+ */
+static void uneven_stacks(void) {
+  void* stream = begin(NULL);
+  problem_t* problem = problem_create(small);
+  problem_submit(problem, stream);
+  for (int call = 0; call < 2000; call++)
+    CHECK_OK(problem_try(problem, 0, call % 2 ? 20 : 1, NULL, stream, stream));
+  end(problem, stream);
+}
+
+static void* run_everything(void* unused) {
+  everything();
+  return unused;
+}
+
+static void small_thread_stack(void) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  require_backend();
+  CHECK_OK(pthread_attr_init(&attributes));
+  /* Some machines allow no less than 128 KiB. */
+  if (pthread_attr_setstacksize(&attributes, 64 << 10))
+    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+  CHECK_OK(pthread_create(&thread, &attributes, run_everything, NULL));
+  CHECK_OK(pthread_join(thread, NULL));
+}
+
+static void goes_on_after_finalize(void) {
+  two_cycles();
+  never_finalizes();
 }
 
 TEST_MAIN(CHILD_CASE(everything), CHILD_CASE(one_stack), CHILD_CASE(two_cycles), CHILD_CASE(never_finalizes),
           CHILD_CASE(is_killed), CHILD_CASE(threads), CHILD_CASE(long_queue), CHILD_CASE(two_streams),
-          CHILD_CASE(many_shapes))
+          CHILD_CASE(many_shapes), CHILD_CASE(uneven_stacks), CHILD_CASE(small_thread_stack),
+          CHILD_CASE(goes_on_after_finalize))
