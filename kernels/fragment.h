@@ -67,3 +67,18 @@ FUNCTION int fragment_place(int order, int count, int fragment, int size) {
   const int partner_shift = order == EVERY_FOURTH ? 2 : 4;
   return fragment / 2 * 16 + fragment % 2 * partner_shift;
 }
+
+/* ---- Where a team's sums go ---- */
+
+/* What a block holds from the corner of a tile on. */
+typedef struct {
+  int lane;
+  int rows, columns;
+  int stride; /* from one column to the next */
+} window_t;
+
+/* A place in a window, in elements from its corner: the lane's own part, and a constant one. */
+typedef struct {
+  bool inside;
+  unsigned own, common;
+} place_t;

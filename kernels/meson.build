@@ -2,8 +2,8 @@ embed = files('embed.py')
 kernel_texts = custom_target('kernel_texts',
   input: [
     'prelude_cuda.h', 'prelude_hip.h', 'prelude_opencl.h', 'prelude_ptx.h', 'common.h',
-    'atomic.h', 'fragment.h', 'view.h', 'tile.h',
-    'shaped_update.h', 'shaped.cl',
+    'atomic.h', 'fragment.h', 'tile.h',
+    'shaped_load.h', 'shaped_update.h', 'shaped.cl',
     'forms.h', 'form.h', 'mixed.cl',
     'bytes.cl', 'norms.cl', 'regroup.cl', 'transpose.cl',
   ],

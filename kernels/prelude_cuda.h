@@ -8,6 +8,7 @@
 #define LARGE_LOCAL_ARRAY(type, name, count) extern __shared__ __attribute__((aligned(16))) type name[]
 
 typedef long long int64;
+typedef unsigned long long uint64;
 
 FUNCTION int thread_id() {
   __builtin_assume(threadIdx.x < THREADS);

@@ -12,6 +12,7 @@
 #define LARGE_LOCAL_ARRAY(type, name, count) __local type name[count] __attribute__((aligned(16)))
 
 typedef long int64;
+typedef unsigned long uint64;
 
 #define thread_id() ((int)get_local_id(0))
 #define group_id() ((int)get_group_id(0))

@@ -69,7 +69,7 @@ FUNCTION int start_of_bucket(GLOBAL const int* bucket_ends, unsigned entry_slabs
 KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs
 #if !FIXED_SHAPE
             ,
-            int m, int n, int k, int a_transposed, int b_transposed
+            int m, int n, int k, int b_transposed
 #endif
 #if SCALED
             ,
@@ -82,7 +82,7 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
 ) {
 #if FIXED_SHAPE
   const int m = M, n = N, k = K;
-  const bool a_transposed = A_TRANSPOSED, b_transposed = B_TRANSPOSED;
+  const bool b_transposed = B_TRANSPOSED;
 #endif
   const unsigned tiles_down = CEIL_DIV(m, TILE_ROWS);
   const unsigned tiles = tiles_down * CEIL_DIV(n, TILE_COLUMNS);
@@ -97,7 +97,7 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
   slabs.skipped = (int)(group_start % entry_slabs);
   slabs.count = (int)MIN((slab_count_t)group_slabs, all_slabs - group_start);
   slabs.k = k;
-  slabs.a_depth_stride = a_transposed ? 1 : m;
+  slabs.a_depth_stride = A_TRANSPOSED ? 1 : m;
   slabs.b_depth_stride = b_transposed ? n : 1;
 #if !REPRODUCIBLE
   LOCAL_ARRAY slab_t copy_of_slabs[GROUP_SLABS];
@@ -124,11 +124,11 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
 
   view_t view;
   view.lane = lane;
-  view.m = m;
-  view.a = operand_of(BUFFER(const element_t, a), !a_transposed, m, k, TILE_ROWS,
+  view.a = operand_of(BUFFER(const element_t, a), !A_TRANSPOSED, m, k, TILE_ROWS,
                       tile_index % tiles_down * TILE_ROWS);
   view.b = operand_of(BUFFER(const element_t, b), b_transposed, n, k, TILE_COLUMNS,
                       tile_index / tiles_down * TILE_COLUMNS);
+  const window_t window = {lane, view.a.rows, view.b.rows, m};
   GLOBAL element_t* c = BUFFER(element_t, c);
 #if COPY_BYTES
   LARGE_LOCAL_ARRAY(REAL, copies, TEAMS * COPY_BYTES / REAL_BYTES);
@@ -166,11 +166,11 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
 #if SCALED
       scale_tile(&tile, alpha_real, alpha_imaginary);
 #endif
-      GLOBAL element_t* corner = corner_of_tile(view, c, target % ENDS_RUN);
+      GLOBAL element_t* corner = c + (target % ENDS_RUN + view.a.first_row + view.b.first_row * m);
 #if COPY_BYTES
-      update_by_copy(&tile, view, corner, copy);
+      update_by_copy(&tile, window, corner, copy);
 #else
-      update_directly(&tile, view, corner);
+      update_directly(&tile, window, corner);
 #endif
       clear_tile(&tile);
     }

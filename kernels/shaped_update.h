@@ -2,9 +2,10 @@
 
 #if COPY_BYTES
 /* A tile as tall as its block is one stretch of memory. */
-FUNCTION void update_by_copy(const tile_t* tile, view_t view, GLOBAL element_t* corner, LOCAL REAL* copy) {
-  const int lane = view.lane;
-  const int count = PARTS * M * MIN(view.b.rows, TILE_COLUMNS);
+FUNCTION void update_by_copy(const tile_t* tile, window_t window, GLOBAL element_t* corner,
+                             LOCAL REAL* copy) {
+  const int lane = window.lane;
+  const int count = PARTS * M * MIN(window.columns, TILE_COLUMNS);
   GLOBAL REAL* target = (GLOBAL REAL*)corner;
 #  if BULK_UPDATE
   /* The copy engine wants both sides aligned alike. */
@@ -15,7 +16,7 @@ FUNCTION void update_by_copy(const tile_t* tile, view_t view, GLOBAL element_t* 
 #  endif
   team_barrier();
   bool any_tiny = false;
-  UNROLLED (j, TILE_N) any_tiny |= copy_sums(tile, view, j, copy, M);
+  UNROLLED (j, TILE_N) any_tiny |= copy_sums(tile, window, j, copy);
 #  if BULK_UPDATE
   bulk_publish();
   team_barrier();

@@ -21,62 +21,6 @@ FUNCTION void clear_tile(tile_t* tile) {
         UNROLLED (s, SUMS) tile->sums[p][i][j][s] = 0;
 }
 
-/* ---- Loading. Nothing outside a block is read: its neighbour may hold NaN. ---- */
-
-/* The block starts at element `start`, and the fragment at `depth`. A lane that is not `deep` gets zero. */
-FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned start, int depth, bool deep) {
-  const operand_t operand = is_b ? view.b : view.a;
-  const int order = is_b ? B_ORDER : A_ORDER;
-  const int count = is_b ? TILE_N : TILE_M;
-  const int size = is_b ? FRAGMENT_N : FRAGMENT_M;
-  const int index = is_b ? b_column(view.lane) : a_row(view.lane);
-  const bool paired = order != IN_ORDER && has_partner(fragment, count);
-
-  /* The lane's row is the sum of these two. */
-  int own_row = index_place(order, count, fragment, index);
-  int common_row = fragment_place(order, count, fragment, size);
-  if (order == EXCHANGED && paired) {
-    own_row += (fragment + lane_depth(view.lane)) % 2 * 8;
-    common_row = fragment / 2 * 16;
-  }
-
-  const int last_of_pair = paired ? fragment | 1 : fragment;
-  bool surely_inside = (last_of_pair + 1) * size <= operand.sure_rows;
-  /* A row past the edge only feeds sums that are never stored, so the last row does as well as zeros. */
-  if (CLAMP && !surely_inside) {
-    own_row = MIN(own_row + common_row, operand.rows - 1);
-    common_row = 0;
-    surely_inside = true;
-  }
-  const bool wanted = deep && (surely_inside || own_row + common_row < operand.rows);
-
-  /* A block starts below 2^31 and has at most 2^30 elements, so 32 bits do, in half the instructions. With
-   * known strides, the part that all lanes have in common is a constant of the load instruction. */
-  const unsigned own = start + ((operand.first_row + own_row) * operand.row_stride +
-                                lane_depth(view.lane) * operand.depth_stride);
-  const unsigned common = common_row * operand.row_stride + depth * operand.depth_stride;
-  GLOBAL const element_t* address =
-      FIXED_SHAPE || CLAMP ? operand.buffer + own + common : operand.buffer + (own + common);
-  element_t element = {{0}};
-#if EVICT_B
-  if (wanted) element.part[0] = is_b ? load_evicting(address->part) : address->part[0];
-#else
-  if (wanted) element = *address;
-#endif
-  return element;
-}
-
-/* Loads from depth `first` on, of blocks that start at elements `a` and `b` and reach to `depth`. */
-FUNCTION void load_chunk(chunk_t* chunk, view_t view, unsigned a, unsigned b, int first, int depth,
-                         int sure_depth) {
-  UNROLLED (d, DEPTH) {
-    const int at = first + d * FRAGMENT_K;
-    const bool deep = at + FRAGMENT_K <= sure_depth || at + lane_depth(view.lane) < depth;
-    UNROLLED (i, TILE_M) chunk->a[d][i] = load_fragment(false, i, view, a, at, deep);
-    UNROLLED (j, TILE_N) chunk->b[d][j] = load_fragment(true, j, view, b, at, deep);
-  }
-}
-
 /* ---- Multiplying ---- */
 
 /* One real part of one fragment along k of a chunk. */
@@ -174,11 +118,11 @@ FUNCTION void scale_tile(tile_t* tile, REAL real, REAL imaginary) {
       }
 }
 
-/* Where sum number `sum` of fragment (i, j) belongs, if columns lie `stride` apart. */
-FUNCTION place_t place_of_sum(view_t view, int stride, int i, int j, int sum) {
+/* Where sum number `sum` of fragment (i, j) belongs. */
+FUNCTION place_t place_of_sum(window_t window, int i, int j, int sum) {
   const bool transposed = sums_are_transposed(i, j);
-  const int lane_row = a_row(view.lane);
-  const int lane_column = sum_column(view.lane, 0);
+  const int lane_row = a_row(window.lane);
+  const int lane_column = sum_column(window.lane, 0);
   const int own_row = index_place(A_ORDER, TILE_M, i, transposed ? lane_column : lane_row);
   const int own_column = index_place(B_ORDER, TILE_N, j, transposed ? lane_row : lane_column);
   const int common_row = fragment_place(A_ORDER, TILE_M, i, FRAGMENT_M) +
@@ -186,17 +130,17 @@ FUNCTION place_t place_of_sum(view_t view, int stride, int i, int j, int sum) {
   const int common_column = fragment_place(B_ORDER, TILE_N, j, FRAGMENT_N) +
                             index_place(B_ORDER, TILE_N, j, transposed ? 0 : sum_column(0, sum));
   place_t place;
-  place.inside = own_row < view.a.rows - common_row && own_column < view.b.rows - common_column;
-  place.own = own_row + own_column * stride;
-  place.common = common_row + common_column * stride;
+  place.inside = own_row < window.rows - common_row && own_column < window.columns - common_column;
+  place.own = own_row + own_column * window.stride;
+  place.common = common_row + common_column * window.stride;
   return place;
 }
 
-FUNCTION void update_directly(const tile_t* tile, view_t view, GLOBAL element_t* corner) {
+FUNCTION void update_directly(const tile_t* tile, window_t window, GLOBAL element_t* corner) {
   UNROLLED (j, TILE_N)
     UNROLLED (s, SUMS)
       UNROLLED (i, TILE_M) {
-        const place_t place = place_of_sum(view, view.m, i, j, s);
+        const place_t place = place_of_sum(window, i, j, s);
         GLOBAL element_t* target = corner + place.own + place.common;
         if (place.inside)
           UNROLLED (p, PARTS) add_atomically(&target->part[p], (REAL)tile->sums[p][i][j][s]);
@@ -205,11 +149,11 @@ FUNCTION void update_directly(const tile_t* tile, view_t view, GLOBAL element_t*
 
 /* The cache adds a whole sector of 32 bytes at a time, and a fragment's sums lie scattered over many. So it
  * pays to put them in order in local memory first. Gives whether one of the lane's sums needs_subnormals. */
-FUNCTION bool copy_sums(const tile_t* tile, view_t view, int j, LOCAL REAL* copy, int stride) {
+FUNCTION bool copy_sums(const tile_t* tile, window_t window, int j, LOCAL REAL* copy) {
   bool any_tiny = false;
   UNROLLED (s, SUMS)
     UNROLLED (i, TILE_M) {
-      const place_t place = place_of_sum(view, stride, i, j, s);
+      const place_t place = place_of_sum(window, i, j, s);
       LOCAL REAL* parts = copy + place.own * PARTS + place.common * PARTS;
       if (place.inside)
         UNROLLED (p, PARTS) {

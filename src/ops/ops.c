@@ -33,7 +33,7 @@ void ops_anticipate(device_t* device) {
   static const double ABOVE_ANY_SHAPE = 1e30;
   if (device->is_host || settings()->wait_for_jit) return;
   /* The multiply takes longer to compile. A caller who needs the transpose first builds that meanwhile. */
-  if (!settings()->reproducible) ask_for(device, generic_recipe(dbcsr_type_real_8), 1e6 * ABOVE_ANY_SHAPE);
+  if (!settings()->reproducible) ask_for(device, generic_recipe(dbcsr_type_real_8, 0), 1e6 * ABOVE_ANY_SHAPE);
   ask_for(device, generic_transpose_recipe(dbcsr_type_real_8), ABOVE_ANY_SHAPE);
 }
 

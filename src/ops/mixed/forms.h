@@ -12,7 +12,6 @@ typedef struct __attribute__((may_alias)) {
   int batch;          /* entries in a team's stretch, unless they have runs */
   int teams;          /* in a group */
   int groups;         /* that a compute unit holds at once */
-  int clamp;          /* lanes past the edge of a block load its last row, and not nothing */
   int update;         /* 1 if a tile is put in order in local memory before it is added to C */
 } mixed_params_t;
 

@@ -10,6 +10,8 @@ extern const char text_of_tile[], text_of_forms[], text_of_form[], text_of_mixed
 
 /* Teams that share a tile along k take at least this much of it each. */
 enum { LEAST_SLICE = 64 };
+/* A stretch of entries with runs is so many times as long as one without. */
+enum { LONGER_FOR_RUNS = 2 };
 
 static const param_t param_list[] = {
     {"steps", .most = 2},
@@ -20,8 +22,7 @@ static const param_t param_list[] = {
     {"batch", .least = 1, .most = 64, .fallback = 2},
     {"teams", .least = 1, .most = 32, .fallback = 4},
     {"groups", .least = 1, .most = 16, .fallback = 4},
-    {"clamp", .most = 1},
-    {"update", .most = 1},
+    {"update", .most = 8},
 };
 _Static_assert(sizeof(mixed_params_t) == COUNT_OF(param_list) * sizeof(int),
                "every parameter needs a line above");
@@ -55,7 +56,6 @@ static params_t choose_params(const recipe_t* wanted, const hardware_t* hardware
   params->batch = 2;
   params->teams = max_int(1, threads_for(THREADS, hardware) / fragments.lanes);
   params->groups = 5;
-  params->clamp = true;
   params->update = !recipe.portable && team_is_nvidia_warp(&fragments, hardware);
   if (recipe.family == &generic_family || !hardware->info.is_gpu) {
     params->tile_m = clamp_int((double)GENERIC_SIDE / fragments.m, 1, MOST_SIDE);
@@ -100,7 +100,6 @@ static void list_candidates(const recipe_t* wanted, const hardware_t* hardware, 
       {&params->depth, 3, {usual.depth, 3 * usual.depth / 2, 2 * usual.depth}},
       {&params->batch, 3, {1, 2, 4}},
       {&params->groups, 3, {usual.groups - 1, usual.groups, usual.groups + 1}},
-      {&params->clamp, 2, {0, 1}},
       {&params->update, 2, {0, 1}},
   };
   int combinations = 1;
@@ -128,9 +127,15 @@ static void add_tiles(source_t* source, const mixed_layout_t* layout) {
     source_define(source, "TILE_M", form->tile_m);
     source_define(source, "TILE_N", form->tile_n);
     source_define(source, "DEPTH", form->depth);
+    const int least_copied = mixed_params(source->recipe)->update;
+    source_define(source, "BY_COPY", least_copied && form->tile_m >= least_copied);
     source_add(source, text_of_tile);
     source_add(source, text_of_form);
   }
+}
+
+static void add_lists(source_t* source, const mixed_layout_t* layout) {
+  const form_t* end = layout->forms + layout->nforms;
   source_add(source, "#define EACH_TILE(X)");
   for (const form_t* form = layout->forms; form < end; form++)
     if (has_new_tile(layout, form)) fprintf(source->file, " X(%d, %d)", form->tile_m, form->tile_n);
@@ -154,18 +159,20 @@ static void write_source(source_t* source) {
       {"N_BITS", N_BITS},
       {"K_BITS", K_BITS},
       {"REPRODUCIBLE", (source->recipe->variant & REPRODUCIBLE) != 0},
+      {"A_TRANSPOSED", (source->recipe->variant & A_TRANSPOSED) != 0},
       {"LEAST_SLICE", LEAST_SLICE},
       {"COPY_BYTES", layout.copy_bytes},
       {"COPY_PADDING", COPY_PADDING},
       {"STEPS", max_int(1, params->steps)},
-      {"CLAMP", params->clamp},
+      {"MOST_DEPTH", DBCSR_ACC_MAX_DIM},
+      {"LONGEST_STRETCH", LONGER_FOR_RUNS * params->batch},
   };
   /* What only a known shape has use for. */
-  static const char* const unused[] = {"FIXED_SHAPE",  "M",     "N", "K", "A_TRANSPOSED",
-                                       "B_TRANSPOSED", "SPREAD"};
+  static const char* const unused[] = {"M", "N", "K", "B_TRANSPOSED", "SPREAD"};
   for (int i = 0; i < COUNT_OF(macros); i++) source_define(source, macros[i].name, macros[i].value);
   for (int i = 0; i < COUNT_OF(unused); i++) source_define(source, unused[i], 0);
   source_add_fragments(source, &layout.fragments, layout.threads, params->groups);
+  add_lists(source, &layout);
   source_add(source, text_of_forms);
   add_tiles(source, &layout);
   source_add(source, text_of_mixed);
@@ -194,7 +201,6 @@ static int count_shares(const kernel_t* kernel, const products_t* work, int stre
 }
 
 static status_t launch(const kernel_t* kernel, stream_t* stream, const void* products) {
-  enum { LONGER_FOR_RUNS = 2 };
   const products_t* work = products;
   const batch_t* batch = work->batch;
   const mixed_layout_t* layout = kernel->layout;
@@ -217,9 +223,7 @@ static status_t launch(const kernel_t* kernel, stream_t* stream, const void* pro
       int_argument(work->dims.m),
       int_argument(work->dims.n),
       int_argument(work->dims.k),
-      int_argument(batch->a_transposed),
       int_argument(work->b_transposed),
-      int_argument(work->has_runs),
       int_argument(stretch),
       int_argument(shares),
   };
@@ -232,12 +236,14 @@ static status_t check(const kernel_t* kernel, trial_t* trial, int round) {
   static const dims_t shapes[] = {{1, 1, 1},   {13, 7, 45}, {24, 5, 9},  {67, 5, 6},   {7, 11, 3},
                                   {9, 14, 22}, {5, 37, 13}, {33, 9, 21}, {35, 34, 10}, {3, 4, 130}};
   enum { FEW_SHAPES = 2 };
+  const int variant = kernel->recipe.variant;
   switch (round) {
-  case 0: return trial_of_products(kernel, trial, COMPACT_FORMAT, 0, shapes, COUNT_OF(shapes));
-  case 1:
-    return trial_of_products(kernel, trial, MIXED_FORMAT, A_TRANSPOSED | SCALED, shapes, COUNT_OF(shapes));
-  case 2: return trial_of_products(kernel, trial, WIDE_FORMAT, 0, shapes + 1, FEW_SHAPES);
-  default: return trial_of_products(kernel, trial, UNIFORM_FORMAT, B_TRANSPOSED, &(dims_t){35, 19, 143}, 1);
+  case 0: return trial_of_products(kernel, trial, COMPACT_FORMAT, variant, shapes, COUNT_OF(shapes));
+  case 1: return trial_of_products(kernel, trial, MIXED_FORMAT, variant | SCALED, shapes, COUNT_OF(shapes));
+  case 2: return trial_of_products(kernel, trial, WIDE_FORMAT, variant, shapes + 1, FEW_SHAPES);
+  default:
+    return trial_of_products(kernel, trial, UNIFORM_FORMAT, variant | B_TRANSPOSED, &(dims_t){35, 19, 143},
+                             1);
   }
 }
 
@@ -273,8 +279,10 @@ const family_t generic_family = {
     .check_rounds = 4,
 };
 
-recipe_t mixed_recipe(type_t type, bool reproducible) {
-  return (recipe_t){.family = &mixed_family, .type = type, .variant = reproducible ? REPRODUCIBLE : 0};
+recipe_t mixed_recipe(type_t type, int variant) {
+  return (recipe_t){.family = &mixed_family, .type = type, .variant = variant};
 }
 
-recipe_t generic_recipe(type_t type) { return (recipe_t){.family = &generic_family, .type = type}; }
+recipe_t generic_recipe(type_t type, int variant) {
+  return (recipe_t){.family = &generic_family, .type = type, .variant = variant};
+}

@@ -8,5 +8,6 @@
  * every other multiplying kernel until that is built. */
 extern const family_t mixed_family, generic_family;
 
-recipe_t mixed_recipe(type_t type, bool reproducible);
-recipe_t generic_recipe(type_t type);
+/* `variant` is from variant_for. */
+recipe_t mixed_recipe(type_t type, int variant);
+recipe_t generic_recipe(type_t type, int variant);

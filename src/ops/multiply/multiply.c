@@ -26,7 +26,8 @@ typedef struct {
 
 recipe_t multiply_recipe(const batch_t* batch) {
   const bool reproducible = settings()->reproducible;
-  return batch->mixed ? mixed_recipe(batch->type, reproducible) : shaped_recipe(batch, reproducible);
+  return batch->mixed ? mixed_recipe(batch->type, variant_for(batch, reproducible))
+                      : shaped_recipe(batch, reproducible);
 }
 
 stack_kind_t multiply_stack_kind(const batch_t* batch, entry_order_t order, const hardware_t* hardware) {
@@ -53,11 +54,12 @@ static status_t take_if_possible(const call_t* call, const recipe_t* wanted, sta
 
 static status_t choose_stand_in(call_t* call) {
   device_t* device = call->stream->device;
-  const recipe_t mixed = mixed_recipe(call->batch->type, false);
+  const int variant = variant_for(call->batch, false);
+  const recipe_t mixed = mixed_recipe(call->batch->type, variant);
   const choice_t* choice = NULL;
   TRY(choice_find(device, &mixed, LONG_STACK, &choice));
   if ((call->multiplier = slot_if_ready(choice->slot))) return 0;
-  const recipe_t generic = generic_recipe(call->batch->type);
+  const recipe_t generic = generic_recipe(call->batch->type, variant);
   return choice_require(device, &generic, &call->multiplier);
 }
 
@@ -245,9 +247,9 @@ status_t multiply_prepare(device_t* device, const batch_t* batch) {
 
 status_t multiply_prepare_mixed(device_t* device, type_t type) {
   const kernel_t* kernel = NULL;
-  const recipe_t generic = generic_recipe(type);
+  const recipe_t generic = generic_recipe(type, 0);
   if (!settings()->reproducible) TRY(choice_require(device, &generic, &kernel));
-  const recipe_t mixed = mixed_recipe(type, settings()->reproducible);
+  const recipe_t mixed = multiply_recipe(&(batch_t){.type = type, .mixed = true});
   TRY(choice_require(device, &mixed, &kernel));
   return prepare_regrouping(device);
 }

@@ -6,7 +6,7 @@
 #include "ops/tile/products_trial.h"
 #include "util/numbers.h"
 
-extern const char text_of_tile[], text_of_shaped_update[], text_of_shaped[];
+extern const char text_of_tile[], text_of_shaped_load[], text_of_shaped_update[], text_of_shaped[];
 
 static void lay_out(const recipe_t* recipe, const hardware_t* hardware, void* layout) {
   *(shaped_layout_t*)layout = shaped_layout(recipe, hardware);
@@ -50,6 +50,7 @@ static void write_source(source_t* source) {
   for (int i = 0; i < COUNT_OF(macros); i++) source_define(source, macros[i].name, macros[i].value);
   source_add_fragments(source, &layout.fragments, layout.threads, params->groups);
   source_add(source, text_of_tile);
+  source_add(source, text_of_shaped_load);
   source_add(source, text_of_shaped_update);
   source_add(source, text_of_shaped);
 }
@@ -87,7 +88,7 @@ static status_t launch(const kernel_t* kernel, stream_t* stream, const void* pro
   arguments[count++] = int_argument(work->size);
   arguments[count++] = int_argument(group_slabs);
   if (!has_fixed_shape(recipe)) {
-    const int values[] = {work->dims.m, work->dims.n, work->dims.k, batch->a_transposed, work->b_transposed};
+    const int values[] = {work->dims.m, work->dims.n, work->dims.k, work->b_transposed};
     for (int i = 0; i < COUNT_OF(values); i++) arguments[count++] = int_argument(values[i]);
   }
   if (recipe->variant & SCALED) {
@@ -105,7 +106,7 @@ static status_t check_shaped(const kernel_t* kernel, trial_t* trial, int round) 
 }
 
 static status_t check_large(const kernel_t* kernel, trial_t* trial, int round) {
-  const int layouts = round == 0 ? B_TRANSPOSED : A_TRANSPOSED;
+  const int layouts = round == 0 ? B_TRANSPOSED : 0;
   return trial_of_products(kernel, trial, UNIFORM_FORMAT, kernel->recipe.variant | layouts,
                            &(dims_t){67, 35, 43}, 1);
 }
@@ -148,14 +149,13 @@ const family_t large_family = {
 recipe_t shaped_recipe(const batch_t* batch, bool reproducible) {
   const dims_t dims = batch->dims;
   recipe_t recipe = {.family = &shaped_family, .type = batch->type, .dims = dims};
-  if (reproducible) recipe.variant |= REPRODUCIBLE;
+  recipe.variant = variant_for(batch, reproducible);
   if (batch_is_scaled(batch)) recipe.variant |= SCALED;
   if (max_int(dims.m * dims.n, max_int(dims.m, dims.n) * dims.k) > TRIAL_LARGEST_BLOCK) {
     recipe.family = &large_family;
     recipe.dims = (dims_t){TYPICAL_LARGE_SIDE, TYPICAL_LARGE_SIDE, TYPICAL_LARGE_SIDE};
     return recipe;
   }
-  if (batch->a_transposed) recipe.variant |= A_TRANSPOSED;
   if (batch_b_transposed(batch, dims.n, dims.k)) recipe.variant |= B_TRANSPOSED;
   return recipe;
 }

@@ -2,7 +2,7 @@
 
 #include "util/numbers.h"
 
-extern const char text_of_atomic[], text_of_fragment[], text_of_view[];
+extern const char text_of_atomic[], text_of_fragment[];
 
 static int lanes_across(int extent, int most) {
   while (most >= 2 * extent) most /= 2;
@@ -57,5 +57,4 @@ void source_add_fragments(source_t* source, const fragments_t* fragments, int th
   source_add_prelude(source, threads, groups);
   source_add(source, text_of_atomic);
   source_add(source, text_of_fragment);
-  source_add(source, text_of_view);
 }

@@ -35,8 +35,13 @@ typedef struct {
   int units;              /* compute units to spread the work over */
 } products_t;
 
-/* The variants of a multiplying kernel. Only one that is compiled for a shape has use for the first three. */
-enum { A_TRANSPOSED = 1, B_TRANSPOSED = 2, SCALED = 4, REPRODUCIBLE = 8 };
+/* The variants of a multiplying kernel. The last two are arguments of some kernels, and so no variants there.
+ */
+enum { REPRODUCIBLE = 1, A_TRANSPOSED = 2, B_TRANSPOSED = 4, SCALED = 8 };
+
+static inline int variant_for(const batch_t* batch, bool reproducible) {
+  return (reproducible ? REPRODUCIBLE : 0) | (batch->a_transposed ? A_TRANSPOSED : 0);
+}
 
 /* A kernel counts elements from 0, so a buffer begins `base` elements early. */
 static inline argument_t operand_argument(const batch_t* batch, const void* buffer) {
