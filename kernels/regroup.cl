@@ -13,6 +13,7 @@
 /* Two counts of at most SEGMENT share a word. */
 #define HALF_WORD 16
 #define LOW_HALF 0xffffU
+#define MOVES 6
 #define FOREIGN 0xffffffffU
 
 FUNCTION unsigned partition_of(unsigned block) { return block / NEIGHBOURS % PARTITIONS; }
@@ -21,47 +22,67 @@ FUNCTION unsigned bucket_of(unsigned block) {
   return (block / (NEIGHBOURS * PARTITIONS) * NEIGHBOURS + block % NEIGHBOURS) % BUCKETS;
 }
 
-/* Gives the sum of the values of this thread and those before it. `sums` ends with the total at THREADS - 1.
- */
-FUNCTION unsigned sum_up_to_thread(LOCAL unsigned* sums, unsigned value) {
-  for (int distance = 1; distance < THREADS; distance *= 2) {
-    sums[thread_id()] = value;
-    group_barrier();
-    if (thread_id() >= distance) value += sums[thread_id() - distance];
-    group_barrier();
-  }
-  sums[thread_id()] = value;
-  group_barrier();
-  return value;
+#define ROW MIN(THREADS, 32)
+#define ROWS (THREADS / ROW)
+
+/* Replaces each of `count` values, at most ROW, by the sum of those before it. Gives the sum of all. */
+FUNCTION unsigned scan_row(LOCAL unsigned* values, int count) {
+  unsigned sum = 0;
+  UNROLLED (i, ROW)
+    if (i < count) {
+      const unsigned value = values[i];
+      values[i] = sum;
+      sum += value;
+    }
+  return sum;
 }
 
-/* An entry has `ints` ints, of which number `c_index` is its offset into C. `order` is scratch memory. */
-KERNEL NAME(INPUT(source), OUTPUT(target), OUTPUT(order), OUTPUT(bucket_ends), int size, int ints,
+/* Gives the sum of the values of the threads before this one. A few threads each add up a row of them, which
+ * takes far fewer instructions than a tree in which all take part. */
+FUNCTION unsigned sum_before_thread(LOCAL unsigned* sums, unsigned value, unsigned* total) {
+  const int row = thread_id() / ROW;
+  LOCAL unsigned* own = sums + row * (ROW + 1) + thread_id() % ROW; /* the gap spreads rows over the banks */
+  LOCAL unsigned* row_sums = sums + ROWS * (ROW + 1);
+  *own = value;
+  group_barrier();
+  if (thread_id() < ROWS) row_sums[thread_id()] = scan_row(sums + thread_id() * (ROW + 1), ROW);
+  group_barrier();
+  if (thread_id() == 0) row_sums[ROWS] = scan_row(row_sums, ROWS);
+  group_barrier();
+  *total = row_sums[ROWS];
+  return row_sums[row] + *own;
+}
+
+/* An entry has `ints` ints, of which number `c_index` is its offset into C. `lists` has two ints for each. */
+KERNEL NAME(INPUT(source), OUTPUT(target), OUTPUT(lists), OUTPUT(bucket_ends), int size, int ints,
             int c_index, int block_shift) {
   LOCAL_ARRAY int starts[BUCKETS + 1];
-  LOCAL_ARRAY unsigned sums[THREADS];
+  LOCAL_ARRAY unsigned sums[ROWS * (ROW + 2) + 1];
   const unsigned partition = (unsigned)group_id() % PARTITIONS;
   const int first = (unsigned)group_id() / PARTITIONS * SEGMENT;
   const int count = MIN(size - first, SEGMENT);
   GLOBAL const int* source = BUFFER(const int, source) + first * ints;
   GLOBAL int* target = BUFFER(int, target) + first * ints;
-  GLOBAL int* order = BUFFER(int, order) + first;
+  GLOBAL int* list = BUFFER(int, lists) + first;
 
   /* Count. All loads come first, so that they overlap. */
   unsigned places[THREAD_ENTRIES];
+  GLOBAL const char* offsets = (GLOBAL const char*)(source + c_index);
+  const unsigned entry_bytes = ints * sizeof(int);
   UNROLLED (i, THREAD_ENTRIES) {
-    const int index = i * THREADS + thread_id();
-    places[i] = index < count ? (unsigned)source[index * ints + c_index] : FOREIGN;
+    const unsigned index = MIN(i * THREADS + thread_id(), count - 1);
+    places[i] = *(GLOBAL const unsigned*)(offsets + (uint64)index * entry_bytes);
   }
   UNROLLED (i, THREAD_BUCKETS) starts[i * THREADS + thread_id()] = 0;
   group_barrier();
+  const int own_entries = CEIL_DIV(count - thread_id(), THREADS);
   unsigned in_earlier_partitions = 0;
   UNROLLED (i, THREAD_ENTRIES) {
-    const bool exists = i * THREADS + thread_id() < count;
     const unsigned block = places[i] >> block_shift;
-    in_earlier_partitions += exists && partition_of(block) < partition;
+    const unsigned owner = i < own_entries ? partition_of(block) : PARTITIONS;
+    in_earlier_partitions += owner < partition;
     places[i] = FOREIGN;
-    if (exists && partition_of(block) == partition)
+    if (owner == partition)
       places[i] = bucket_of(block) << HALF_WORD | count_locally(&starts[bucket_of(block)]);
   }
   group_barrier();
@@ -70,10 +91,12 @@ KERNEL NAME(INPUT(source), OUTPUT(target), OUTPUT(order), OUTPUT(bucket_ends), i
   LOCAL int* own_starts = starts + thread_id() * THREAD_BUCKETS;
   unsigned in_own_buckets = 0;
   UNROLLED (i, THREAD_BUCKETS) in_own_buckets += own_starts[i];
-  const unsigned so_far = sum_up_to_thread(sums, in_earlier_partitions << HALF_WORD | in_own_buckets);
-  const int begin = sums[THREADS - 1] >> HALF_WORD;
-  const int end = begin + (sums[THREADS - 1] & LOW_HALF);
-  int start = begin + (so_far & LOW_HALF) - in_own_buckets;
+  unsigned total = 0;
+  const unsigned before =
+      sum_before_thread(sums, in_earlier_partitions << HALF_WORD | in_own_buckets, &total);
+  const int begin = total >> HALF_WORD;
+  const int end = begin + (total & LOW_HALF);
+  int start = begin + (before & LOW_HALF);
   UNROLLED (i, THREAD_BUCKETS) {
     const int in_bucket = own_starts[i];
     own_starts[i] = start;
@@ -82,26 +105,40 @@ KERNEL NAME(INPUT(source), OUTPUT(target), OUTPUT(order), OUTPUT(bucket_ends), i
   if (thread_id() == 0) starts[BUCKETS] = end;
   group_barrier();
 
-  /* Only few of a thread's entries are the group's, so they are listed first, and all threads move them. */
+  /* Only few of a thread's entries are the group's. So each is listed in its place, as its bucket and index.
+   */
   UNROLLED (i, THREAD_ENTRIES)
     if (places[i] != FOREIGN)
-      order[starts[places[i] >> HALF_WORD] + (places[i] & LOW_HALF)] =
+      list[starts[places[i] >> HALF_WORD] + (places[i] & LOW_HALF)] =
           (places[i] & ~LOW_HALF) | (i * THREADS + thread_id());
   group_barrier();
-  for (int listed = begin + thread_id(); listed < end; listed += THREADS) {
-    const int bucket_and_index = order[listed];
-    int place = listed;
+
 #if REPRODUCIBLE
-    const int bucket = bucket_and_index >> HALF_WORD;
-    place = starts[bucket];
-    for (int other = starts[bucket]; other < starts[bucket + 1]; other++)
-      place += order[other] < bucket_and_index;
-    BUFFER(int, bucket_ends)[first + listed] = starts[bucket + 1];
+  GLOBAL int* sorted_list = list + size;
+  for (int place = begin + thread_id(); place < end; place += THREADS) {
+    const int listed = list[place];
+    const int bucket_begin = starts[listed >> HALF_WORD];
+    const int bucket_end = starts[(listed >> HALF_WORD) + 1];
+    int rank = 0;
+    for (int other = bucket_begin; other < bucket_end; other++) rank += list[other] < listed;
+    sorted_list[bucket_begin + rank] = listed;
+    BUFFER(int, bucket_ends)[first + place] = bucket_end;
+  }
+  group_barrier();
+  list = sorted_list;
 #endif
-    GLOBAL const int* entry = source + (bucket_and_index & LOW_HALF) * ints;
-    int words[MOST_INTS];
-    UNROLLED (i, MOST_INTS) words[i] = i < ints ? entry[i] : 0;
-    UNROLLED (i, MOST_INTS)
-      if (i < ints) target[place * ints + i] = words[i];
+
+  /* Move the entries. Neighbouring threads take the ints of one, and each has several loads under way. */
+  const int entries_at_once = (unsigned)THREADS / ints;
+  const int own_entry = (unsigned)thread_id() / ints;
+  const int own_int = thread_id() - own_entry * ints;
+  if (own_entry == entries_at_once) return;
+  _Pragma("unroll 1") for (int place = begin + own_entry; place < end; place += MOVES * entries_at_once) {
+    int values[MOVES];
+    UNROLLED (i, MOVES) values[i] = list[MIN(place + i * entries_at_once, end - 1)];
+    UNROLLED (i, MOVES) values[i] = source[(values[i] & LOW_HALF) * ints + own_int];
+    UNROLLED (i, MOVES)
+      if (place + i * entries_at_once < end)
+        target[(place + i * entries_at_once) * ints + own_int] = values[i];
   }
 }

@@ -8,7 +8,7 @@
 
 extern const char text_of_regroup[];
 
-enum { THREADS = 1024, THREAD_ENTRIES = 32, BUCKETS = 4096, PARTITIONS = 8, MOST_INTS = 7 };
+enum { THREADS = 1024, THREAD_ENTRIES = 32, BUCKETS = 4096, PARTITIONS = 8 };
 enum { REPRODUCIBLE = 1 }; /* the variant */
 
 recipe_t regroup_recipe(bool reproducible) {
@@ -17,12 +17,12 @@ recipe_t regroup_recipe(bool reproducible) {
       .family = &regroup_family, .type = dbcsr_type_real_4, .variant = reproducible ? REPRODUCIBLE : 0};
 }
 
-/* The entries, the kernel's scratch memory, and the ends of the buckets. */
-size_t regroup_bytes(int size, int ints) { return (size_t)size * (ints + 2) * sizeof(int); }
+/* The entries, the kernel's two lists, and the ends of the buckets. */
+size_t regroup_bytes(int size, int ints) { return (size_t)size * (ints + 3) * sizeof(int); }
 
 static int* scratch_of(const regroup_t* work) { return work->memory + (size_t)work->size * work->ints; }
 
-const int* regroup_bucket_ends(const regroup_t* work) { return scratch_of(work) + work->size; }
+const int* regroup_bucket_ends(const regroup_t* work) { return scratch_of(work) + 2 * (size_t)work->size; }
 
 int regroup_segment(const kernel_t* kernel) { return kernel->threads * THREAD_ENTRIES; }
 
@@ -34,7 +34,6 @@ static void write_source(source_t* source) {
   source_define(source, "THREAD_ENTRIES", THREAD_ENTRIES);
   source_define(source, "BUCKETS", BUCKETS);
   source_define(source, "PARTITIONS", PARTITIONS);
-  source_define(source, "MOST_INTS", MOST_INTS);
   source_define(source, "REPRODUCIBLE", source->recipe->variant == REPRODUCIBLE);
   source_add_prelude(source, 1 << floor_log2(threads_for(wanted, source->hardware)), 1);
   source_add(source, text_of_regroup);
