@@ -12,7 +12,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 atomic_bool observers_present;
 
@@ -20,8 +19,10 @@ atomic_bool observers_present;
 
 static status_t start_status;
 static char start_failure[1024];
-static bool spans_wanted;
-static pid_t owner; /* a forked child must not report its parent's work again */
+static struct {
+  bool statistics, trace, record, check;
+  bool spans; /* for the trace or a profiler */
+} wanted;
 static atomic_bool exit_is_watched;
 
 static void open_output(const char* variable, const char* path, status_t (*open)(const char* path)) {
@@ -30,14 +31,25 @@ static void open_output(const char* variable, const char* path, status_t (*open)
   if (start_status) snprintf(start_failure, sizeof start_failure, "%s: %s", variable, failure_cause());
 }
 
+/* A child must not report its parent's work again, nor wait for a lock that another thread held. */
+static void keep_only_the_check(void) {
+  wanted.statistics = wanted.trace = wanted.record = wanted.spans = false;
+  observers_present = observers_present && wanted.check;
+  verify_forget_other_threads();
+}
+
 static void start(void) {
-  const settings_t* wanted = settings();
-  open_output("DBCSR_ACC_RECORD", wanted->record, record_open);
-  open_output("DBCSR_ACC_TRACE", wanted->trace, trace_open);
-  owner = getpid();
-  if (wanted->verbose) statistics_start();
-  spans_wanted = wanted->trace || ranges_wanted();
-  observers_present = !start_status && (wanted->verbose || wanted->check || wanted->record || spans_wanted);
+  const settings_t* given = settings();
+  open_output("DBCSR_ACC_RECORD", given->record, record_open);
+  open_output("DBCSR_ACC_TRACE", given->trace, trace_open);
+  wanted.statistics = given->verbose;
+  wanted.trace = given->trace;
+  wanted.record = given->record;
+  wanted.check = given->check;
+  wanted.spans = wanted.trace || ranges_wanted();
+  if (wanted.statistics) statistics_start();
+  observers_present = !start_status && (wanted.statistics || wanted.check || wanted.record || wanted.spans);
+  if (observers_present) pthread_atfork(NULL, NULL, keep_only_the_check);
 }
 
 status_t observe_start(void) {
@@ -46,10 +58,11 @@ status_t observe_start(void) {
   return start_status ? fail(start_status, "%s", start_failure) : 0;
 }
 
+static bool is_gathering(void) { return observing() && (wanted.statistics || wanted.trace || wanted.record); }
+
 void observe_finish(void) {
-  if (!observing() || owner != getpid()) return;
+  if (!is_gathering()) return;
   timelines_release();
-  timelines_collect();
   trace_flush();
   record_flush();
   statistics_print();
@@ -58,7 +71,7 @@ void observe_finish(void) {
 
 /* Other threads may still be working, so this frees nothing, and does not wait for the device. */
 static void finish_at_exit(void) {
-  if (owner != getpid()) return;
+  if (!is_gathering()) return;
   timelines_collect();
   trace_flush_at_exit();
   record_flush_at_exit();
@@ -74,7 +87,7 @@ static void watch_exit(void) {
 
 /* The statistics time the CPU backend by the host's clock. */
 static bool uses_timeline(const stream_t* stream) {
-  return stream && (settings()->trace || (settings()->verbose && !stream->device->is_host));
+  return stream && (wanted.trace || (wanted.statistics && !stream->device->is_host));
 }
 
 void observe_new_stream(stream_t* stream) {
@@ -87,7 +100,9 @@ void observe_new_stream(stream_t* stream) {
   if (uses_timeline(stream)) timeline_create(stream, name);
 }
 
-void observe_last_of_stream(stream_t* stream) { timeline_destroy(stream); }
+void observe_last_of_stream(stream_t* stream) {
+  if (uses_timeline(stream)) timeline_destroy(stream);
+}
 
 /* ---- Any call ---- */
 
@@ -105,11 +120,11 @@ static void begin_call(call_facts_t facts, stream_t* stream) {
   call.facts.on_device = stream && !stream->device->is_host;
   call.stream = stream;
   call.weight = 0;
-  if (spans_wanted) {
+  if (wanted.spans) {
     call.label = activity_label(&facts.activity);
     span_begin(call.label.text);
   }
-  if (stream && settings()->trace) {
+  if (stream && wanted.trace) {
     timeline_enter(stream);
     call.weight = 1;
   }
@@ -144,7 +159,7 @@ static status_t end_call(status_t status) {
   const call_facts_t* facts = &call.facts;
   char args[160] = "";
   purpose_t purpose = {.name = call.label.text, .args = args, .weight = call.weight, .amount = facts->amount};
-  if (settings()->verbose && !status) {
+  if (wanted.statistics && !status) {
     if (facts->on_device) {
       purpose.tally = statistics_count(facts);
     } else {
@@ -152,9 +167,9 @@ static status_t end_call(status_t status) {
       statistics_time(statistics_count(facts), 1, seconds, facts->amount);
     }
   }
-  if (settings()->trace && !status) describe_call(args, sizeof args);
+  if (wanted.trace && !status) describe_call(args, sizeof args);
   timeline_leave(status ? NULL : &purpose);
-  if (spans_wanted) span_end(status ? "\"declined\":true" : args);
+  if (wanted.spans) span_end(status ? "\"declined\":true" : args);
   call.stream = NULL;
   return status;
 }
@@ -172,15 +187,14 @@ static double wait_for_entries(stream_t* stream) {
 /* A mixed batch takes a pass over its entries, and a wait if they are on the device, so the statistics count
  * only some. `readable` gains host entries if they were fetched, which the caller frees through `fetched`. */
 static void count_flops(batch_t* readable, stream_t* stream, int** fetched, call_facts_t* facts) {
-  const settings_t* wanted = settings();
-  if (!wanted->verbose && !wanted->trace && !wanted->record) return;
+  if (!wanted.statistics && !wanted.trace && !wanted.record) return;
   facts->flops_weight = 1;
   if (!readable->mixed) {
     facts->flops = entries_flops(readable);
     return;
   }
   const bool is_at_hand = readable->host_entries || stream->device->is_host;
-  const bool is_needed = wanted->record || wanted->check || (wanted->trace && is_at_hand);
+  const bool is_needed = wanted.record || wanted.check || (wanted.trace && is_at_hand);
   if (!is_needed) facts->flops_weight = statistics_draw_counting();
   if (facts->flops_weight == 0) return;
   const double waited = is_at_hand ? 0 : wait_for_entries(stream);
@@ -195,7 +209,7 @@ static void count_flops(batch_t* readable, stream_t* stream, int** fetched, call
 static status_t multiply_checked(multiplier_t* multiply, const batch_t* batch, stream_t* inputs,
                                  stream_t* outputs, const call_facts_t* facts) {
   verification_t* verification = NULL;
-  if (settings()->check) TRY(verify_multiply(inputs, outputs, batch, &verification));
+  if (wanted.check) TRY(verify_multiply(inputs, outputs, batch, &verification));
   begin_call(*facts, inputs);
   const status_t status = end_call(multiply(inputs, outputs, batch, &call.facts.served));
   return verification ? verify_result(verification, status) : status;
@@ -210,14 +224,14 @@ status_t observe_multiply(multiplier_t* multiply, const batch_t* batch, stream_t
   int* fetched = NULL;
   count_flops(&readable, inputs, &fetched, &facts);
   const status_t status = multiply_checked(multiply, batch, inputs, outputs, &facts);
-  if (!status && settings()->record) record_stack(inputs, &readable, facts.flops);
+  if (!status && wanted.record) record_stack(inputs, &readable, facts.flops);
   free(fetched);
   return status;
 }
 
 status_t observe_transpose(transposer_t* transpose, stream_t* stream, const transpose_t* work) {
   verification_t* verification = NULL;
-  if (settings()->check) TRY(verify_transpose(stream, work, &verification));
+  if (wanted.check) TRY(verify_transpose(stream, work, &verification));
   begin_call((call_facts_t){.activity = activity_of_transpose(work), .amount = work->size, .flops_weight = 1},
              stream);
   const status_t status = end_call(transpose(stream, work, &call.facts.served));
@@ -230,7 +244,7 @@ status_t observe_norms(norms_calculator_t* calculate, stream_t* stream, const no
 }
 
 static void decline(activity_t activity, int entries) {
-  if (!settings()->verbose) return;
+  if (!wanted.statistics) return;
   watch_exit();
   statistics_declined(&activity, entries);
 }
@@ -262,13 +276,13 @@ void observe_allocation(const char* name) { begin_named(name, ALLOCATION, NULL);
 status_t observe_allocated(size_t bytes, status_t status) { return end_with_bytes(bytes, status); }
 
 void observe_wait(const char* name) {
-  if (settings()->verbose) statistics_waiters(+1);
+  if (wanted.statistics) statistics_waiters(+1);
   begin_named(name, WAIT, NULL);
 }
 
 status_t observe_waited(stream_t* stream, status_t status) {
   end_call(status);
-  if (settings()->verbose) statistics_waiters(-1);
-  if (!status) timeline_collect(stream);
+  if (wanted.statistics) statistics_waiters(-1);
+  if (!status && uses_timeline(stream)) timeline_collect(stream);
   return status;
 }

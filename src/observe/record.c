@@ -48,7 +48,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static registry_t shapes = {.key_size = sizeof((shape_record_t*)NULL)->name,
                             .record_size = sizeof(shape_record_t)};
 static int nshapes, nmajor_shapes, folder = -1, folder_lock = -1;
-static pid_t owner; /* a forked child must not add its parent's flops again */
 static double next_flush, all_flops;
 static size_t held_bytes;
 static unsigned short random_state[3];
@@ -123,7 +122,6 @@ static void write_sample(sample_t* sample) {
 /* The kernel drops the folder's lock if its holder is killed. */
 static bool take_folder(bool wait) {
   static bool warned;
-  if (owner != getpid()) return false;
   if (TEMP_FAILURE_RETRY(flock(folder_lock, wait ? LOCK_EX : LOCK_EX | LOCK_NB)) == 0) return true;
   if (errno == EWOULDBLOCK) {
     next_flush = seconds_now() + RETRY_SECONDS;
@@ -162,7 +160,6 @@ status_t record_open(const char* path) {
   if ((folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) return system_failure("open", path);
   folder_lock = openat(folder, ".lock", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (folder_lock < 0) return system_failure("write in", path);
-  owner = getpid();
   next_flush = seconds_now() + FLUSH_SECONDS;
   if (getrandom(random_state, sizeof random_state, 0) < 0) return system_failure("draw samples for", path);
   return 0;
@@ -258,7 +255,7 @@ static void add_call(shape_record_t* shape, stream_t* stream, const batch_t* wor
 }
 
 void record_stack(stream_t* stream, const batch_t* work, double flops) {
-  if (flops <= 0 || owner != getpid()) return;
+  if (flops <= 0) return;
   pthread_mutex_lock(&lock);
   shape_record_t* shape = find_shape(work);
   if (shape) add_call(shape, stream, work, flops);

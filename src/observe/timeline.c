@@ -97,7 +97,7 @@ static void collect_unless_busy(timeline_t* timeline) {
 }
 
 void timeline_collect(stream_t* stream) {
-  if (stream && stream->timeline) collect_unless_busy(stream->timeline);
+  if (stream->timeline) collect_unless_busy(stream->timeline);
 }
 
 void timelines_collect(void) {
@@ -181,6 +181,10 @@ void timelines_release(void) {
   for (int device = 0; device < MOST_OPEN_DEVICES; device++)
     for (int thread = 0; thread < SHARED_TIMELINES; thread++)
       destroy(atomic_exchange(&shared[device][thread], NULL));
+  pthread_mutex_lock(&list_lock);
+  for (timeline_t* timeline = newest; timeline; timeline = timeline->older)
+    break_if(timeline, collect(timeline, 0));
+  pthread_mutex_unlock(&list_lock);
 }
 
 /* ---- Measuring ---- */

@@ -24,8 +24,8 @@ void timeline_start(void);
 /* Takes NULL if nothing was queued after all. */
 void timeline_leave(const purpose_t* purpose);
 
-/* These hand over the work that is done. The stream may be NULL. */
+/* These hand over the work that is done. */
 void timeline_collect(stream_t* stream);
 void timelines_collect(void);
-/* Waits for the work on borrowed streams, and gives up their timelines. */
+/* Hands over all work, and gives up the shared timelines. No other thread may be in the library. */
 void timelines_release(void);

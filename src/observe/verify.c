@@ -30,9 +30,12 @@ struct verification {
 
 /* The work of one stream is verified a call at a time. The locks go by the backend's handle, since several
  * borrowed streams may stand for the same one. */
+enum { NLOCKS = 251 };
+static pthread_mutex_t locks[NLOCKS]; /* all zeros is PTHREAD_MUTEX_INITIALIZER on Linux */
+
+void verify_forget_other_threads(void) { memset(locks, 0, sizeof locks); }
+
 static pthread_mutex_t* lock_of(const stream_t* stream) {
-  enum { NLOCKS = 251 };
-  static pthread_mutex_t locks[NLOCKS]; /* all zeros is PTHREAD_MUTEX_INITIALIZER on Linux */
   return &locks[hash_bytes((const void*)&stream->native, sizeof stream->native) % NLOCKS];
 }
 

@@ -14,3 +14,6 @@ status_t verify_transpose(stream_t* stream, const transpose_t* work, verificatio
 
 /* Gives `queued` if that is a failure. A wrong result is undone, since the host repeats a declined stack. */
 status_t verify_result(verification_t* verification, status_t queued);
+
+/* For a child that was just forked. */
+void verify_forget_other_threads(void);

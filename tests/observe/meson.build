@@ -39,6 +39,11 @@ foreach backend : backends
     )
   endforeach
 endforeach
+foreach vendor : have_mock ? ['cuda', 'hip'] : []
+  test('observe-mock-@0@-borrowed'.format(vendor), borrowed,
+    depends: mock_names, env: mock_env[vendor], suite: 'host', protocol: 'tap', timeout: 300,
+  )
+endforeach
 test('observe-cpu-checked-types', api['multiply'], args: ['honours_max_kernel_dim', 'serves_random_mixed_stacks', 'finalizes'],
   env: backend_env['cpu'] + {'DBCSR_ACC_CHECK': '1'}, suite: 'cpu', protocol: 'tap', timeout: 300,
 )

@@ -117,6 +117,10 @@ class Folder(RecordTest):
         self.record("never_finalizes")
         self.assertEqual(self.samples(), [(40, 40), (100, 100), (60, 60)])
 
+    def test_a_forked_child_repeats_nothing(self):
+        errors = self.record("forks", DBCSR_ACC_VERBOSE="1", DBCSR_ACC_CHECK="1")[1]
+        self.assertEqual((self.total(), errors.count("multiply double 5x5x5")), (200, 1))
+
     def test_a_sample_is_bounded(self):
         self.record("one_stack", ENTRIES="30001")
         self.assertEqual(self.read()[:2], (30001 * ENTRY_FLOPS, "5 5 5 1 30000"))

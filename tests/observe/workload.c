@@ -5,7 +5,10 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const recipe_t small = {F64, {5}, {5}, {5}, .size = 100, .order = BINNED, .repeats = 1000};
 
@@ -176,6 +179,22 @@ static void small_thread_stack(void) {
   CHECK_OK(pthread_join(thread, NULL));
 }
 
+/* The child works too, and then exits in the usual way. */
+static void forks(void) {
+  void* stream = begin(NULL);
+  problem_t* problem = problem_create(small);
+  send_pieces(problem, stream);
+  fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    send_pieces(problem, stream);
+    exit(0);
+  }
+  int status = -1;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
+  end(problem, stream);
+}
+
 static void goes_on_after_finalize(void) {
   two_cycles();
   never_finalizes();
@@ -183,5 +202,5 @@ static void goes_on_after_finalize(void) {
 
 TEST_MAIN(CHILD_CASE(everything), CHILD_CASE(one_stack), CHILD_CASE(two_cycles), CHILD_CASE(never_finalizes),
           CHILD_CASE(is_killed), CHILD_CASE(threads), CHILD_CASE(long_queue), CHILD_CASE(two_streams),
-          CHILD_CASE(many_shapes), CHILD_CASE(uneven_stacks), CHILD_CASE(small_thread_stack),
-          CHILD_CASE(goes_on_after_finalize))
+          CHILD_CASE(many_shapes), CHILD_CASE(forks), CHILD_CASE(uneven_stacks),
+          CHILD_CASE(small_thread_stack), CHILD_CASE(goes_on_after_finalize))
