@@ -5,13 +5,13 @@
 
 typedef enum { MULTIPLY, MULTIPLY_MIXED, TRANSPOSE, NORMS, TRANSFER, WAIT, ALLOCATION } activity_kind_t;
 
-/* Has no padding, so that it can be part of a key. */
+/* Part of a key, so no byte may be left undefined. */
 typedef struct {
   const char* name; /* a constant */
   activity_kind_t kind;
   type_t type;
   dims_t dims;
-  int unused;
+  int padding;
 } activity_t;
 
 typedef struct {

@@ -168,7 +168,7 @@ void statistics_waiters(int change) {
 /* ---- Ending ---- */
 
 static void print(void) {
-  const tally_t** used = (const tally_t**)malloc((nrecords + 1) * sizeof *used);
+  const tally_t** used = (const tally_t**)malloc((nrecords + 1) * sizeof(const tally_t*));
   if (!used) return;
   int count = 0;
   for (record_t* record = NULL; (record = registry_next(&records, record));)

@@ -154,7 +154,7 @@ static void conclude(const layout_t* layout, const findings_t* findings, double 
 void summary_print(const run_t* run, const tally_t** tallies, int count, bool in_full) {
   const int rank = launcher_ranks().rank;
   if (rank > 0 && !in_full) return;
-  qsort((void*)tallies, count, sizeof *tallies, compare);
+  qsort((void*)tallies, count, sizeof(const tally_t*), compare);
   int sizes[NSECTIONS] = {0};
   for (int i = 0; i < count; i++) sizes[section_of(tallies[i])]++;
   if (sizes[ON_HOST] == count) return; /* the host has only been tidying up */

@@ -8,7 +8,10 @@
 
 static tally_t shape_taking(double seconds, int side) {
   return (tally_t){
-      .activity = {"multiply", MULTIPLY, dbcsr_type_real_8, {side, side, side}},
+      .activity = {.name = "multiply",
+                   .kind = MULTIPLY,
+                   .type = dbcsr_type_real_8,
+                   .dims = {side, side, side}},
       .kernel = "kernel",
       .counts = {.calls = 1, .amount = 10, .flops = {1e9 * side, 10, 1}, .seconds = {seconds, 10, 1}}};
 }
