@@ -18,7 +18,7 @@ static status_t describe_device(int index, const shape_t* shape, device_t* descr
   REQUIRE_POINTER(shape);
   TRY(shape_check(shape));
   REQUIRE(shape->m && shape->n && shape->k, "empty blocks need no kernel");
-  TRY(device_activate(index));
+  TRY(device_choose(index));
   TRY(device_describe(index, described));
   if (described->is_host)
     return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the %s backend has nothing to tune",

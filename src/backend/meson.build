@@ -1,4 +1,5 @@
 sources += files(
+  'backend.c',
   'driver/bind.c',
   'driver/cuda.c',
   'driver/hip.c',

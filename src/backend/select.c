@@ -5,7 +5,6 @@
 #include "util/shelter.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,16 +13,6 @@
 const backend_t* const backends[NBACKENDS] = {EACH_BACKEND(BACKEND_ADDRESS)};
 
 enum { CPU = BACKEND_NUMBER_cpu };
-
-void probe_note(probe_t* probe, const char* format, ...) {
-  char line[sizeof probe->libraries / 4];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(line, sizeof line, format, arguments);
-  va_end(arguments);
-  const size_t used = strlen(probe->libraries);
-  snprintf(probe->libraries + used, sizeof probe->libraries - used, "%s%s", used ? "\n" : "", line);
-}
 
 static probe_t probes[NBACKENDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

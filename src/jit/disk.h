@@ -1,7 +1,7 @@
 /* Compiled kernels on disk. Whatever goes wrong here only costs a compilation. */
 #pragma once
 
-#include "backend/backend.h"
+#include "runtime/execute.h"
 
 /* The key is the text of everything that shapes the binary. */
 bool disk_load(const char* key, binary_t* binary);

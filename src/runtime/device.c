@@ -46,6 +46,20 @@ status_t device_count(int* count) {
   return 0;
 }
 
+static status_t check_index(int index, int* backend) {
+  TRY(usable_backend(backend));
+  const int count = backend_device_count(*backend);
+  REQUIRE(index >= 0 && index < count, "there is no device %d: use 0 to %d", index, count - 1);
+  return 0;
+}
+
+status_t device_choose(int index) {
+  int backend = -1;
+  TRY(check_index(index, &backend));
+  active = index;
+  return 0;
+}
+
 static status_t make_current(const device_t* device) {
   const backend_t* backend = device->backend;
   return backend->make_current ? backend->make_current(device->context) : 0;
@@ -56,9 +70,7 @@ status_t device_activate(int index) {
   device_t* device = index == active ? open_devices[index] : NULL;
   if (device) return make_current(device);
   int backend = -1;
-  TRY(usable_backend(&backend));
-  const int count = backend_device_count(backend);
-  REQUIRE(index >= 0 && index < count, "there is no device %d: use 0 to %d", index, count - 1);
+  TRY(check_index(index, &backend));
   if (backends[backend]->make_current) {
     TRY(device_numbered(index, &device));
     TRY(make_current(device));

@@ -23,11 +23,14 @@ struct device {
 
 enum { MOST_OPEN_DEVICES = MOST_DEVICES };
 
-/* Also makes it the calling thread's current device, which opens it, where the vendor has such a notion. */
+/* Chooses the device and makes it the calling thread's current one. That opens it, on a backend whose vendor
+ * has such a notion. */
 status_t device_activate(int index);
 
 /* These create no context. */
 status_t device_count(int* count);
+/* Makes it the active device of the process. */
+status_t device_choose(int index);
 /* Fills in the part that is public, which is enough to plan kernels and, except on OpenCL, to compile them.
  */
 status_t device_describe(int index, device_t* device);
