@@ -11,6 +11,7 @@ from pathlib import Path
 from tap import backend_unavailable
 
 PROGRAM = os.environ["TEST_PROGRAM"]
+REPRODUCIBLE_CASES = ("multiplies_in_few_ways", "finalizes")
 
 
 class Checked(unittest.TestCase):
@@ -32,12 +33,20 @@ class Oclgrind(Checked):
     CASES = (
         "multiplies_uniform_stacks",
         "multiplies_mixed_stacks",
+        "multiplies_batches",
+        "checks_the_regrouping",
         "transposes",
         "sums_squares",
         "finalizes",
     )
 
     def test_finds_no_race_or_stray_access(self):
+        self.check_cases(self.CASES)
+
+    def test_finds_none_in_the_reproducible_mode(self):
+        self.check_cases(REPRODUCIBLE_CASES, DBCSR_ACC_REPRODUCIBLE="1")
+
+    def check_cases(self, cases, **variables):
         command = shutil.which("oclgrind")
         # The library opens the ICD loader itself, so the command's own preloading would not reach it.
         drivers = command and list(Path(command).resolve().parents[1].glob("lib*/**/liboclgrind-rt-icd.so"))
@@ -46,13 +55,14 @@ class Oclgrind(Checked):
         with tempfile.TemporaryDirectory() as vendors:
             Path(vendors, "oclgrind.icd").write_text(f"{drivers[0]}\n")
             output = self.check(
-                [PROGRAM, *self.CASES],
+                [PROGRAM, *cases],
                 ["wait"],
                 DBCSR_ACC_BACKEND="opencl",
                 OCL_ICD_VENDORS=vendors,
                 OCLGRIND_BUILD_OPTIONS="-fno-caret-diagnostics",  # or it counts warnings, despite -w
                 OCLGRIND_DATA_RACES="1",
                 OCLGRIND_MAX_ERRORS="5",
+                **variables,
             )
         self.assertIn("# device: opencl, Oclgrind", output)
 
@@ -66,7 +76,9 @@ class ComputeSanitizer(Checked):
             self.skipTest(skipped[1])
         options = ["--tool", tool, "--error-exitcode", "9", "--report-api-errors", "no", "--print-limit", "5"]
         output = self.check(["compute-sanitizer", *options, PROGRAM], ["wait", "background"])
-        self.assertEqual(len(re.findall(r"SUMMARY: 0 (errors|hazards)", output)), 2, output[-8000:])
+        command = ["compute-sanitizer", *options, PROGRAM, *REPRODUCIBLE_CASES]
+        output += self.check(command, ["wait"], DBCSR_ACC_REPRODUCIBLE="1")
+        self.assertEqual(len(re.findall(r"SUMMARY: 0 (errors|hazards)", output)), 3, output[-8000:])
 
     def test_memcheck(self):
         self.check_with("memcheck")

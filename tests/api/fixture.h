@@ -37,6 +37,7 @@ void start(void);
 /* The last case of a program. */
 void finalizes(void);
 bool backend_is(const char* name);
+static inline bool compiles_slowly(void) { return backend_is("opencl") && !backend_is_gpu(); }
 
 /* The call gives a negative code and one line on stderr that holds `cause`. */
 #define CHECK_REFUSED(call, cause) (capture_stderr(), check_refusal(call, cause, #call, __FILE__, __LINE__))

@@ -33,6 +33,7 @@ typedef struct {
   block_t a[MAX_KINDS][MAX_KINDS], b[MAX_KINDS][MAX_KINDS];
   product_t* products;
   int longest_run;
+  size_t last_c_start, last_c_elements;
 } builder_t;
 
 static int largest(const int sizes[MAX_KINDS]) {
@@ -53,7 +54,8 @@ static axis_t make_axis(const int sizes[MAX_KINDS], int at_least) {
 static void make_axes(builder_t* builder) {
   const c_dbcsr_acc_shape_t* shape = &builder->problem->shape;
   const double volume = (double)shape->m * shape->n * shape->k;
-  const int copies = volume > 1e7 ? 1 : volume > 1e5 ? 2 : 5;
+  int copies = volume > 1e5 ? 2 : 5;
+  if (volume > 1e7 || builder->recipe->outlier) copies = 1;
   builder->rows = make_axis(builder->recipe->m, copies);
   builder->columns = make_axis(builder->recipe->n, copies);
   builder->inner = make_axis(builder->recipe->k, copies > 1 ? copies : 2);
@@ -69,7 +71,22 @@ static size_t place(builder_t* builder, operand_t* operand, size_t elements) {
 /* The stack's first and last entries take the first and last blocks of each operand. */
 static int pick(builder_t* builder, const axis_t* axis, int first, int count) {
   if (first + count == builder->recipe->size) return axis->count - 1;
-  return first ? random_between(&builder->random, 0, axis->count - 1) : 0;
+  const int choices = builder->recipe->outlier ? axis->count - 1 : axis->count;
+  return first ? random_between(&builder->random, 0, choices - 1) : 0;
+}
+
+/* Overlapping blocks may also start at the same element. */
+static size_t place_c(builder_t* builder, size_t elements) {
+  operand_t* c = &builder->problem->c;
+  if (builder->recipe->overlapping && c->elements) {
+    builder->last_c_start += random_between(&builder->random, 0, (int)builder->last_c_elements - 1);
+    if (c->elements < builder->last_c_start + elements) c->elements = builder->last_c_start + elements;
+    builder->longest_run = builder->recipe->size;
+  } else {
+    builder->last_c_start = place(builder, c, elements);
+  }
+  builder->last_c_elements = elements;
+  return builder->last_c_start;
 }
 
 static void make_runs(builder_t* builder) {
@@ -81,7 +98,7 @@ static void make_runs(builder_t* builder) {
     const int row = pick(builder, &builder->rows, first, run);
     const int column = pick(builder, &builder->columns, first, run);
     const size_t elements = (size_t)builder->rows.sizes[row] * builder->columns.sizes[column];
-    const size_t start = place(builder, &builder->problem->c, elements);
+    const size_t start = place_c(builder, elements);
     for (int i = first; i < first + run; i++)
       builder->products[i] = (product_t){i, row, column, pick(builder, &builder->inner, i, 1), start};
   }
@@ -113,21 +130,50 @@ static double random_whole(random_t* random, double most) {
   return bits & 1 ? magnitude : -magnitude;
 }
 
+static double whole_limit(type_t type) { return is_double(type) ? 0x1p53 : 0x1p24; }
+
 /* The largest factor that keeps all sums exact, even with three multiplications per complex product. */
 static double widest_factor(const builder_t* builder) {
   const type_t type = builder->recipe->type;
-  const double terms = (double)builder->longest_run * builder->problem->shape.k * builder->recipe->repeats;
-  const double exact = is_double(type) ? 0x1p53 : 0x1p24;
-  const double widest = floor(exact / (NARROW * (terms * parts_of(type) * parts_of(type) + 1)));
+  enum { HALVES_IN_ALPHA = 8 };
+  const double* alpha = builder->recipe->alpha;
+  double terms = (double)builder->longest_run * builder->problem->shape.k * builder->recipe->repeats;
+  if (alpha[0] != 1 || alpha[1] != 0) terms *= HALVES_IN_ALPHA;
+  const double widest = floor(whole_limit(type) / (NARROW * (terms * parts_of(type) * parts_of(type) + 1)));
   CHECK_THAT(widest >= 1, "the recipe has too many terms for an exact result");
   return widest;
 }
 
+/* What the whole numbers of each operand are multiplied by. */
+typedef struct {
+  double a, b, c;
+} units_t;
+
+static units_t units_of(const recipe_t* recipe) {
+  switch (recipe->values) {
+  case SUBNORMAL: return (units_t){0x1p-70, 0x1p-79, 0x1p-149};
+  case SUBNORMAL_AND_0: return (units_t){0, 1, 0x1p-149};
+  case INEXACT: return (units_t){1 / whole_limit(recipe->type), 1 / whole_limit(recipe->type), 1};
+  default: return (units_t){1, 1, 1};
+  }
+}
+
+/* The worst case of rounding, for factors up to 1 and an alpha of 1. */
+static double tolerance_of(const builder_t* builder) {
+  const recipe_t* recipe = builder->recipe;
+  if (recipe->values != INEXACT) return 0;
+  const double terms = (double)builder->longest_run * builder->problem->shape.k * parts_of(recipe->type);
+  return 2 * terms * (recipe->repeats * terms + NARROW) / whole_limit(recipe->type);
+}
+
 static block_t make_block(builder_t* builder, operand_t* operand, int rows, int columns, double most) {
+  const units_t units = units_of(builder->recipe);
+  const double unit = operand == &builder->problem->a ? units.a : units.b;
+  if (builder->recipe->values == INEXACT) most = whole_limit(builder->recipe->type);
   const size_t elements = (size_t)rows * columns, scalars = elements * parts_of(builder->recipe->type);
   const block_t block = {rows, columns, place(builder, operand, elements),
                          new_zeroed(scalars, sizeof(double))};
-  for (size_t i = 0; i < scalars; i++) block.values[i] = random_whole(&builder->random, most);
+  for (size_t i = 0; i < scalars; i++) block.values[i] = unit * random_whole(&builder->random, most);
   return block;
 }
 
@@ -166,7 +212,8 @@ static void store_block(type_t type, const block_t* block, bool transposed, void
 static void store_a(const builder_t* builder) {
   for (int l = 0; l < builder->inner.count; l++)
     for (int i = 0; i < builder->rows.count; i++)
-      store_block(builder->recipe->type, &builder->a[l][i], false, builder->problem->a.host);
+      store_block(builder->recipe->type, &builder->a[l][i], builder->recipe->a_transposed,
+                  builder->problem->a.host);
 }
 
 /* With a `limit` of 0, B is as DBCSR uploads it. */
@@ -181,15 +228,16 @@ static void store_b(const builder_t* builder, int limit) {
 
 /* Needs the products in the order of their runs. */
 static void store_c(builder_t* builder) {
+  const double unit = units_of(builder->recipe).c;
   const type_t type = builder->recipe->type;
   for (int i = 0; i < builder->recipe->size; i++) {
     const product_t* product = &builder->products[i];
-    if (i && product[-1].c_start == product->c_start) continue;
+    if (i && product[-1].c_start == product->c_start && !builder->recipe->overlapping) continue;
     const size_t elements =
         (size_t)builder->rows.sizes[product->row] * builder->columns.sizes[product->column];
     for (size_t j = 0; j < elements * parts_of(type); j++)
       store(type, builder->problem->c.host, product->c_start * parts_of(type) + j,
-            random_whole(&builder->random, NARROW + 1));
+            unit * random_whole(&builder->random, NARROW + 1));
   }
 }
 
@@ -212,6 +260,14 @@ static double* multiply_blocks(const block_t* a, const block_t* b, int parts) {
   return c;
 }
 
+static void scale_by(const double alpha[2], int parts, size_t elements, double* values) {
+  for (double* value = values; value < values + elements * parts; value += parts) {
+    const double real = value[0], imaginary = parts == 2 ? value[1] : 0;
+    value[0] = alpha[0] * real - alpha[1] * imaginary;
+    if (parts == 2) value[1] = alpha[0] * imaginary + alpha[1] * real;
+  }
+}
+
 static void compute_reference(const builder_t* builder) {
   double* known[MAX_KINDS * MAX_KINDS * MAX_KINDS] = {0};
   const int parts = parts_of(builder->recipe->type);
@@ -228,7 +284,9 @@ static void compute_reference(const builder_t* builder) {
         increase[(product->c_start + j) * parts + part] += (*term)[j + part * elements];
   }
   for (int i = 0; i < COUNT_OF(known); i++) free(known[i]);
+  scale_by(builder->recipe->alpha, parts, builder->problem->c.elements, increase);
   builder->problem->increase = increase;
+  builder->problem->tolerance = tolerance_of(builder);
 }
 
 /* `end` is where the operand ends in the arena, and becomes where it starts. */
@@ -293,10 +351,25 @@ static void upload_stack(const builder_t* builder) {
   problem->dev_triples = new_device_copy(problem->triples, size * 3 * sizeof(int));
 }
 
+static void upload_batch(problem_t* problem) {
+  const recipe_t* recipe = &problem->recipe;
+  const int shift = recipe->zero_based, ints = recipe->mixed ? 6 : 3;
+  const size_t bytes = (size_t)recipe->size * ints * sizeof(int);
+  problem->batch_entries = new_zeroed(bytes, 1);
+  for (size_t i = 0; i < (size_t)recipe->size; i++) {
+    const entry_t* entry = &problem->entries[i];
+    const int whole[] = {entry->m, entry->n, entry->k, entry->a - shift, entry->b - shift, entry->c - shift};
+    memcpy(problem->batch_entries + i * ints, whole + COUNT_OF(whole) - ints, ints * sizeof(int));
+  }
+  problem->dev_batch_entries = new_device_copy(problem->batch_entries, bytes);
+}
+
 static problem_t* empty_problem(recipe_t recipe) {
   if (!recipe.type) recipe.type = F64;
   if (!recipe.run) recipe.run = 3;
   if (!recipe.repeats) recipe.repeats = 1;
+  if (recipe.alpha[0] == 0 && recipe.alpha[1] == 0) recipe.alpha[0] = 1;
+  if (!recipe.max_kernel_dim && recipe.route != AS_STACK) recipe.max_kernel_dim = ALWAYS_TRANSPOSED;
   if (!recipe.max_kernel_dim) recipe.max_kernel_dim = USUAL_MAX_KERNEL_DIM;
   CHECK(recipe.mixed || !(recipe.m[1] || recipe.n[1] || recipe.k[1]));
   problem_t* problem = new_zeroed(1, sizeof *problem);
@@ -325,6 +398,7 @@ problem_t* problem_create(recipe_t recipe) {
   reorder(&builder);
   upload_operands(&builder);
   upload_stack(&builder);
+  if (recipe.route != AS_STACK) upload_batch(problem);
   for (int l = 0; l < MAX_KINDS; l++)
     for (int i = 0; i < MAX_KINDS; i++) free(builder.a[l][i].values), free(builder.b[l][i].values);
   free(builder.products);
@@ -338,6 +412,8 @@ void problem_free(problem_t* problem) {
     free(operands[i]->host);
   }
   free_device(problem->dev_triples);
+  free_device(problem->dev_batch_entries);
+  free(problem->batch_entries);
   free(problem->increase);
   free(problem->entries);
   free(problem->triples);

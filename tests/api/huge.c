@@ -1,5 +1,5 @@
-/* Single transfers of more than 4 GiB. Two such buffers exist at a time. */
-#include "fixture.h"
+/* Single transfers of more than 4 GiB, of which two buffers exist at a time, and operands of 16 GiB. */
+#include "problem.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,4 +42,23 @@ static void moves_more_than_4_gib(void) {
   free_device(source), free_device(target);
 }
 
-TEST_MAIN(CASE(moves_more_than_4_gib), CASE(finalizes))
+/* Only the end of the arena is ever touched. */
+static void multiplies_at_the_end_of_16_gib(void) {
+  start();
+  void* arena = new_device_or_skip((size_t)16 * KIB * MIB);
+  for (int index = 0; index < NREGROUPED + NROUTES; index++) {
+    recipe_t recipe = {F64, {5, 90}, {5, 13}, {5, 70}, .mixed = true, .size = 20};
+    if (index < NREGROUPED) {
+      recipe = regrouped_recipe(index);
+    } else {
+      recipe.route = index - NREGROUPED;
+      recipe.zero_based = recipe.route == BOTH_ENTRIES;
+    }
+    recipe.arena = arena;
+    recipe.arena_end = INT32_MAX;
+    check_multiply_twice(recipe);
+  }
+  free_device(arena);
+}
+
+TEST_MAIN(CASE(moves_more_than_4_gib), CASE(multiplies_at_the_end_of_16_gib), CASE(finalizes))

@@ -6,8 +6,8 @@ api_support = static_library('api_support', 'fixture.c', 'generate.c', 'problem.
 )
 api_include = include_directories('.')
 api = {}
-foreach name : ['arguments', 'endurance', 'huge', 'lifecycle', 'multiply', 'ordering', 'runtime', 'settings',
-                'small', 'sweep', 'threads', 'transpose']
+foreach name : ['arguments', 'batch', 'endurance', 'huge', 'lifecycle', 'mixes', 'multiply', 'ordering',
+                'reproducible', 'runtime', 'settings', 'small', 'sweep', 'threads', 'transpose']
   api += {name: executable(name, name + '.c', link_with: api_support, dependencies: [harness_dep, dbcsr_acc_dep])}
 endforeach
 
@@ -19,6 +19,9 @@ shaped = {'DBCSR_ACC_JIT': 'wait'}
 quick_runs = [
   ['multiply-shaped', 'multiply', shaped],
   ['multiply-generic', 'multiply', generic],
+  ['mixes', 'mixes', shaped],
+  ['batch', 'batch', shaped],
+  ['reproducible', 'reproducible', {'DBCSR_ACC_REPRODUCIBLE': '1'}],
   ['transpose-shaped', 'transpose', shaped],
   ['transpose-generic', 'transpose', generic],
   ['threads', 'threads', generic],
@@ -31,6 +34,8 @@ full_runs = [
   ['sweep-shaped', 'sweep', shaped],
   ['sweep-generic', 'sweep', generic],
   ['small', 'small', shaped],
+  ['mixes-generic', 'mixes', generic],
+  ['batch-generic', 'batch', generic],
 ]
 
 foreach backend : backends

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool compiles_slowly(void) { return backend_is("opencl") && !backend_is_gpu(); }
-
 static void multiplies_a_block_by_hand(void) {
   start();
   const double a[] = {NAN, 1, 2, 3, 4, 5, 6}, b[] = {1, 10, 100, 1000, 10000, 100000};

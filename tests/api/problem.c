@@ -6,27 +6,45 @@
 #include <stdlib.h>
 
 static const char* describe(const problem_t* problem) {
-  static _Thread_local char text[256];
+  static _Thread_local char text[384];
   static const char* const orders[NORDERS] = {"sorted", "binned", "shuffled"};
+  static const char* const routes[NROUTES] = {"a stack", "host entries", "device entries", "both entries"};
   const recipe_t* recipe = &problem->recipe;
   const c_dbcsr_acc_shape_t* shape = &problem->shape;
-  snprintf(
+  const int used = snprintf(
       text, sizeof text, "%s %s%dx%dx%d, %d entries %s in runs of %d, max_kernel_dim %d, margin %d, seed %d",
       name_of(shape->type), recipe->mixed ? "mixed up to " : "", shape->m, shape->n, shape->k, recipe->size,
       orders[recipe->order], recipe->run, shape->max_kernel_dim, recipe->margin, recipe->seed);
+  snprintf(text + used, sizeof text - used, ", as %s, alpha %g%+gi%s%s", routes[recipe->route],
+           recipe->alpha[0], recipe->alpha[1], recipe->a_transposed ? ", A transposed" : "",
+           recipe->zero_based ? ", 0-based" : "");
   return text;
 }
 
-/* The bounds of a mixed stack may be loose, and its host stack is the caller's again on return. */
+/* The bounds of a mixed stack may be loose, or wrong. */
+static c_dbcsr_acc_shape_t claimed_shape(const problem_t* problem) {
+  enum { EXCESS = 100 };
+  c_dbcsr_acc_shape_t shape = problem->shape;
+  if (!problem->recipe.mixed) return shape;
+  if (problem->recipe.understated) {
+    shape.m = shape.n = shape.k = 1;
+  } else if (problem->recipe.seed % 3 == 1 && shape.m + shape.n + shape.k < 10000) {
+    shape.m += EXCESS;
+    shape.n += EXCESS;
+    shape.k += EXCESS;
+  }
+  return shape;
+}
+
+/* The host stack is the caller's again on return. */
 static int try_mixed(const problem_t* problem, int first, int count, void* stack_stream, void* c_stream) {
-  const c_dbcsr_acc_shape_t* shape = &problem->shape;
-  const int slack = problem->recipe.seed % 3 == 1 && shape->m + shape->n + shape->k < 10000 ? 100 : 0;
+  const c_dbcsr_acc_shape_t shape = claimed_shape(problem);
   entry_t* host_stack = new_zeroed(count, sizeof(entry_t));
   memcpy(host_stack, problem->entries + first, count * sizeof(entry_t));
-  const int code = libsmm_acc_process(
-      (const int*)host_stack, problem->recipe.seed % 2 ? NULL : problem->dev_triples, count, shape->type,
-      problem->a.argument, problem->b.argument, problem->c.argument, shape->m + slack, shape->n + slack,
-      shape->k + slack, shape->max_kernel_dim, 0, stack_stream, c_stream);
+  const int code =
+      libsmm_acc_process((const int*)host_stack, problem->recipe.seed % 2 ? NULL : problem->dev_triples,
+                         count, shape.type, problem->a.argument, problem->b.argument, problem->c.argument,
+                         shape.m, shape.n, shape.k, shape.max_kernel_dim, 0, stack_stream, c_stream);
   explicit_bzero(host_stack, count * sizeof(entry_t));
   free(host_stack);
   return code;
@@ -43,9 +61,45 @@ int problem_try(const problem_t* problem, int first, int count, const void* dev_
                             shape->k, shape->max_kernel_dim, 1, stack_stream, c_stream);
 }
 
+c_dbcsr_acc_batch_t problem_batch(const problem_t* problem) {
+  const recipe_t* recipe = &problem->recipe;
+  c_dbcsr_acc_shape_t shape = claimed_shape(problem);
+  if (recipe->mixed && !recipe->understated && recipe->seed % 3 == 2) shape.m = shape.n = shape.k = 0;
+  return (c_dbcsr_acc_batch_t){
+      .type = shape.type,
+      .size = recipe->size,
+      .mixed = recipe->mixed,
+      .m = shape.m,
+      .n = shape.n,
+      .k = shape.k,
+      .a_transposed = recipe->a_transposed,
+      .b_transposed = shape.max_kernel_dim > 0,
+      .base = !recipe->zero_based,
+      .alpha = {recipe->alpha[0], recipe->alpha[1]},
+      .host_entries = recipe->route == DEVICE_ENTRIES ? NULL : problem->batch_entries,
+      .dev_entries = recipe->route == HOST_ENTRIES ? NULL : problem->dev_batch_entries,
+      .dev_a = problem->a.argument,
+      .dev_b = problem->b.argument,
+      .dev_c = problem->c.argument};
+}
+
+/* The host's entries are the caller's again on return. */
+static int try_batch(const problem_t* problem, void* stream) {
+  c_dbcsr_acc_batch_t batch = problem_batch(problem);
+  const size_t bytes = (size_t)batch.size * (batch.mixed ? 6 : 3) * sizeof(int);
+  void* copy = memcpy(new_zeroed(bytes, 1), problem->batch_entries, bytes);
+  if (batch.host_entries) batch.host_entries = copy;
+  const int code = c_dbcsr_acc_multiply_batch(&batch, stream, DBCSR_ACC_STREAM_LIBRARY);
+  explicit_bzero(copy, bytes);
+  free(copy);
+  return code;
+}
+
 void problem_submit(const problem_t* problem, void* stream) {
-  const int code = problem_try(problem, 0, problem->recipe.size, NULL, stream, stream);
-  CHECK_THAT(code == 0, "%s: libsmm_acc_process gave %d", describe(problem), code);
+  const int code = problem->recipe.route == AS_STACK
+                       ? problem_try(problem, 0, problem->recipe.size, NULL, stream, stream)
+                       : try_batch(problem, stream);
+  CHECK_THAT(code == 0, "%s: the call gave %d", describe(problem), code);
 }
 
 static _Noreturn void report_wrong(const problem_t* problem, size_t scalar, double found, double expected,
@@ -81,6 +135,8 @@ void problem_verify(const problem_t* problem, int passes, void* stream) {
   size_t nwrong = 0, first = 0;
   for (size_t i = problem->c.elements * parts_of(type); i-- > 0;) {
     const double found = load(type, c, i), expected = expected_at(problem, passes, i);
+    if (problem->tolerance > 0 && expected != 0 && fabs(found - expected) <= passes * problem->tolerance)
+      continue;
     if (found != expected || !signbit(found) != !signbit(expected)) nwrong++, first = i;
   }
   if (nwrong) report_wrong(problem, first, load(type, c, first), expected_at(problem, passes, first), nwrong);
@@ -89,14 +145,21 @@ void problem_verify(const problem_t* problem, int passes, void* stream) {
   check_intact(problem, &problem->b, "B");
 }
 
-void check_multiply(recipe_t recipe) {
+static void check_passes(recipe_t recipe, int passes) {
+  if (recipe.repeats < passes) recipe.repeats = passes;
   problem_t* problem = problem_create(recipe);
   void* stream = new_stream();
-  problem_submit(problem, stream);
-  problem_verify(problem, 1, stream);
+  for (int pass = 1; pass <= passes; pass++) {
+    problem_submit(problem, stream);
+    problem_verify(problem, pass, stream);
+  }
   CHECK_OK(c_dbcsr_acc_stream_destroy(stream));
   problem_free(problem);
 }
+
+void check_multiply(recipe_t recipe) { check_passes(recipe, 1); }
+
+void check_multiply_twice(recipe_t recipe) { check_passes(recipe, 2); }
 
 static void check_listed(int index, const void* recipes) {
   recipe_t recipe = ((const recipe_t*)recipes)[index];
@@ -128,5 +191,34 @@ recipe_t random_recipe(int seed, bool mixed, int most, int most_entries, double 
   const double entry_flops = 2 * parts * c_scalars * random_sizes(&random, kinds, most, recipe.k);
   const double fitting = fmin(flops / entry_flops, MOST_C_SCALARS / c_scalars * fmin(recipe.run, 8));
   recipe.size = random_dimension(&random, (int)fmin(fitting + 1, most_entries));
+  return recipe;
+}
+
+recipe_t on_random_route(recipe_t recipe) {
+  static const double alphas[][2] = {{1, 0}, {-2, 0}, {0.5, 0}, {0, 1}, {1, -1.5}};
+  enum { REAL_ALPHAS = 3 };
+  random_t random = random_from(3 * (uint64_t)recipe.seed + 1);
+  recipe.route = random_between(&random, 0, NROUTES - 1);
+  if (recipe.route == AS_STACK) return recipe;
+  recipe.a_transposed = random_between(&random, 0, 1);
+  recipe.zero_based = random_between(&random, 0, 1);
+  recipe.max_kernel_dim = random_between(&random, 0, 1) ? ALWAYS_TRANSPOSED : NEVER_TRANSPOSED;
+  const int count = parts_of(recipe.type) == 2 ? COUNT_OF(alphas) : REAL_ALPHAS;
+  memcpy(recipe.alpha, alphas[random_between(&random, 0, count - 1)], sizeof recipe.alpha);
+  return recipe;
+}
+
+recipe_t regrouped_recipe(int index) {
+  static const recipe_t recipes[NREGROUPED] = {
+      {F64, {39}, {40}, {2}, .route = AS_STACK},
+      {F64, {39}, {40}, {2}, .route = HOST_ENTRIES, .zero_based = true},
+      {F64, {39}, {40}, {2}, .route = BOTH_ENTRIES},
+      {F64, {39, 45}, {40, 43}, {2, 3}, .mixed = true, .route = AS_STACK},
+  };
+  recipe_t recipe = recipes[index];
+  recipe.size = 2100;
+  recipe.run = 8;
+  recipe.order = SHUFFLED;
+  recipe.seed = index;
   return recipe;
 }

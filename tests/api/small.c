@@ -26,6 +26,34 @@ static void multiplies_mixed_stacks(void) {
   check_multiply((recipe_t){F64, {2, 83}, {3, 81}, {85, 3}, .mixed = true, .size = 4, .run = 2});
 }
 
+static void multiplies_batches(void) {
+  start();
+  for (route_t route = HOST_ENTRIES; route < NROUTES; route++)
+    check_multiply((recipe_t){F64,
+                              {1, 9, 17},
+                              {7, 2, 9},
+                              {3, 9},
+                              .mixed = true,
+                              .size = 12,
+                              .route = route,
+                              .a_transposed = route == DEVICE_ENTRIES,
+                              .zero_based = true,
+                              .alpha = {-2}});
+}
+
+/* Only a batch that is too long for an emulated device gets regrouped, but preparing checks the kernel. */
+static void checks_the_regrouping(void) {
+  start();
+  CHECK_OK(c_dbcsr_acc_prepare_generic(F64));
+}
+
+/* For DBCSR_ACC_REPRODUCIBLE=1, which regroups every stack. */
+static void multiplies_in_few_ways(void) {
+  start();
+  check_multiply((recipe_t){F64, {5}, {5}, {5}, .size = 70, .order = SHUFFLED});
+  check_mixed(F64);
+}
+
 /* An emulated device is too slow for these variants of the kernels, or for their first-use checks. */
 static void multiplies_in_all_other_ways(void) {
   static const recipe_t recipes[] = {{F64, {5}, {5}, {5}, .size = 30000, .order = BINNED},
@@ -40,6 +68,7 @@ static void multiplies_in_all_other_ways(void) {
   start();
   for (int i = 0; i < COUNT_OF(recipes); i++) check_multiply(recipes[i]);
   for (int t = 1; t < NTYPES; t++) check_mixed(TYPES[t]);
+  for (int i = 0; i < NREGROUPED; i++) check_multiply_twice(regrouped_recipe(i));
 }
 
 static void transposes(void) {
@@ -55,5 +84,6 @@ static void sums_squares(void) {
   check_norms(11, 300, NULL, 0);
 }
 
-TEST_MAIN(CASE(multiplies_uniform_stacks), CASE(multiplies_mixed_stacks), CASE(multiplies_in_all_other_ways),
+TEST_MAIN(CASE(multiplies_uniform_stacks), CASE(multiplies_mixed_stacks), CASE(multiplies_batches),
+          CASE(checks_the_regrouping), CASE(multiplies_in_few_ways), CASE(multiplies_in_all_other_ways),
           CASE(transposes), CASE(sums_squares), CASE(finalizes))

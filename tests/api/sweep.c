@@ -59,5 +59,23 @@ static void serves_the_longest_stack(void) {
         (recipe_t){F64, {1}, {2}, {1}, .mixed = mixed, .size = DBCSR_ACC_MAX_STACK_SIZE, .run = 16});
 }
 
-TEST_MAIN(CASE(serves_random_shapes), CASE(serves_random_mixed_stacks), CASE(serves_every_cube),
-          CASE(serves_large_blocks_of_all_types), CASE(serves_the_longest_stack), CASE(finalizes))
+/* Lengths around the segments of the regrouping, and far beyond. The blocks are just heavy enough for it. */
+static void check_long(int index, const void* unused) {
+  static const int sizes[] = {32767, 32768, 32769, 65537, 100000, 300000};
+  (void)unused;
+  recipe_t recipe = {F64,          {11}, {9}, {3}, .size = sizes[index % COUNT_OF(sizes)], .run = 2 + index,
+                     .seed = index};
+  recipe.order = index % 5 ? SHUFFLED : BINNED;
+  recipe.mixed = index / COUNT_OF(sizes) % 2;
+  if (recipe.mixed) recipe.m[1] = recipe.n[1] = recipe.k[1] = 13;
+  check_multiply_twice(on_random_route(recipe));
+}
+
+static void serves_long_batches_in_any_order(void) {
+  start();
+  run_jobs(compiles_slowly() ? 12 : 24, check_long, NULL);
+}
+
+TEST_MAIN(CASE(serves_long_batches_in_any_order), CASE(serves_random_shapes),
+          CASE(serves_random_mixed_stacks), CASE(serves_every_cube), CASE(serves_large_blocks_of_all_types),
+          CASE(serves_the_longest_stack), CASE(finalizes))
