@@ -7,20 +7,17 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { UNDECIDED, SERVING, FORWARDING };
 
 static atomic_int role;
 static caller_t caller; /* set before the role is */
 
-static _Noreturn void give_up(const char* reason) {
-  fprintf(stderr, "dbcsr_acc: cannot run a batch of DBM, and stops the program: %s\n", reason);
-  abort();
-}
-
 static void start_forwarding(const char* reason) {
-  if (!caller.own_kernel) give_up(reason);
+  if (!caller.own_kernel) {
+    fprintf(stderr, "dbcsr_acc: cannot run a batch of DBM, and stops the program: %s\n", reason);
+    abort();
+  }
   if (atomic_exchange(&role, FORWARDING) != FORWARDING)
     fprintf(stderr, "dbcsr_acc: leaving DBM to CP2K's own kernel: %s\n", reason);
 }
@@ -36,14 +33,6 @@ static void decide(const void* code, const void* host_tasks, const void* dev_tas
       role = SERVING;
   }
   pthread_mutex_unlock(&lock);
-}
-
-/* A refused batch has left C as it was, unless it ran and then failed the check. */
-static void handle_refusal(void) {
-  const char* check = getenv("DBCSR_ACC_CHECK");
-  const bool may_have_run = check && *check && strcmp(check, "0") != 0;
-  if (may_have_run) give_up(c_dbcsr_acc_last_error());
-  start_forwarding(c_dbcsr_acc_last_error());
 }
 
 void dbm_multiply_gpu_launch_kernel(void* stream, double alpha, intptr_t count, const int* host_tasks,
@@ -64,7 +53,7 @@ void dbm_multiply_gpu_launch_kernel(void* stream, double alpha, intptr_t count, 
                                        .dev_b = b,
                                        .dev_c = c};
     if (c_dbcsr_acc_multiply_batch(&batch, stream, caller.stream_kind) == 0) return;
-    handle_refusal();
+    start_forwarding(c_dbcsr_acc_last_error()); /* a refused batch has left C as it was */
   }
   caller.own_kernel(stream, alpha, count, host_tasks, dev_tasks, a, b, c);
   /* The oldest list has no place for `c` on the stack, so this must not become a tail call that stores there.

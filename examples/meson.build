@@ -5,6 +5,6 @@ if have_fortran
   )
 endif
 
-install_data('stack.c', 'block_sparse.f90', 'CMakeLists.txt',
+install_data('stack.c', 'batch.cu', 'block_sparse.f90', 'CMakeLists.txt',
   install_dir: get_option('datadir') / 'dbcsr_acc/examples',
 )

@@ -24,3 +24,11 @@ foreach backend : backends
     timeout: 120,
   )
 endforeach
+
+# nvcc would not link a sanitizer's runtime.
+if get_option('b_sanitize') == 'none'
+  test('cuda example', python, args: [tap_py, files('test_cuda_example.py')], depends: dbcsr_acc_shared,
+    env: backend_env['cuda'] + {'TEST_LIBRARY': dbcsr_acc_shared.full_path()},
+    protocol: 'tap', suite: 'cuda', timeout: 120,
+  )
+endif

@@ -4,6 +4,7 @@
 #include "mock.h"
 
 #include <dlfcn.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -164,25 +165,85 @@ static void refused_without_a_kernel(void) {
   multiply_too_large_a_block();
 }
 
-static void refused_under_the_check(void) {
-  setenv("DBCSR_ACC_CHECK", "1", 1);
-  load_cp2k("2025_2");
-  multiply_too_large_a_block();
+static void stops_rather_than_lose_a_batch(void) {
+  CHECK_OK(setrlimit(RLIMIT_CORE, &(struct rlimit){0}));
+  capture_stderr();
+  const int status = test_wait(test_spawn("refused_without_a_kernel"));
+  CHECK_CONTAINS(captured_stderr(), "cannot run a batch of DBM, and stops the program");
+  CHECK_EQ(status, 128 + SIGABRT);
 }
 
-static void stops_rather_than_lose_or_repeat_a_batch(void) {
-  const char* const children[] = {"refused_without_a_kernel", "refused_under_the_check"};
-  CHECK_OK(setrlimit(RLIMIT_CORE, &(struct rlimit){0}));
-  for (int i = 0; i < COUNT_OF(children); i++) {
-    capture_stderr();
-    const int status = test_wait(test_spawn(children[i]));
-    CHECK_CONTAINS(captured_stderr(), "cannot run a batch of DBM, and stops the program");
-    CHECK_EQ(status, 128 + SIGABRT);
-  }
+static void forwards_if_another_backend_is_named(void) {
+  setenv("DBCSR_ACC_BACKEND", "cpu", 1);
+  CHECK_OK(test_wait(test_spawn("on_the_cpu_backend")));
+}
+
+static void on_the_cpu_backend(void) {
+  load_cp2k("2025_2");
+  capture_stderr();
+  forward_thread(0, NULL);
+  CHECK_CONTAINS(captured_stderr(),
+                 "own kernel: this stream needs the cuda backend, but DBCSR_ACC_BACKEND is cpu");
+}
+
+/* Like DBM's mini-app, this ends without finalizing. */
+static void six_batches(void) {
+  load_cp2k("2025_2");
+  check_served_on(1);
+}
+
+static void check_file_holds(const char* path, const char* part) {
+  char text[16 * KIB] = "";
+  FILE* file = fopen(path, "r");
+  CHECK_THAT(file, "there is no %s", path);
+  CHECK(fread(text, 1, sizeof text - 1, file) > 0);
+  fclose(file);
+  CHECK_CONTAINS(text, part);
+}
+
+static int remove_entry(const char* path, const struct stat* status, int kind, struct FTW* place) {
+  (void)status;
+  (void)kind;
+  (void)place;
+  return remove(path);
+}
+
+static void all_observers_see_its_batches(void) {
+  char folder[] = "observed.XXXXXX", trace[64], recording[64];
+  CHECK(mkdtemp(folder));
+  snprintf(trace, sizeof trace, "%s/trace.json", folder);
+  snprintf(recording, sizeof recording, "%s/double-mixed.stack", folder);
+  setenv("DBCSR_ACC_VERBOSE", "1", 1);
+  setenv("DBCSR_ACC_CHECK", "1", 1);
+  setenv("DBCSR_ACC_TRACE", trace, 1);
+  setenv("DBCSR_ACC_RECORD", folder, 1);
+  capture_stderr();
+  const int status = test_wait(test_spawn("six_batches"));
+  const char* statistics = captured_stderr();
+  CHECK_THAT(status == 0, "%s", statistics);
+  CHECK_CONTAINS(statistics, "multiply double mixed");
+  CHECK_CONTAINS(statistics, " 18 ");
+  check_file_holds(trace, "\"entries\":3,\"flops\":80");
+  check_file_holds(recording, "5 1 2 10 21 31");
+  CHECK_OK(nftw(folder, remove_entry, 1, FTW_DEPTH));
+}
+
+/* The device's tasks differ from the host's, so the result is not what the check expects. */
+static void a_failed_check_is_undone_and_forwarded(void) {
+  setenv("DBCSR_ACC_CHECK", "1", 1);
+  load_cp2k("2025_2");
+  const dbm_call_t call = new_call(0);
+  ((int*)call.dev_tasks)[3]++;
+  capture_stderr();
+  CHECK_EQ(multiply(&call), 1);
+  CHECK_CONTAINS(captured_stderr(), "own kernel: DBCSR_ACC_CHECK");
+  finish_call(&call, 0);
 }
 
 TEST_MAIN(FRESH_CASE(serves_all_threads_and_devices), FRESH_CASE(serves_between_the_cycles_of_dbcsr),
           FRESH_CASE(leaves_2023_alone), FRESH_CASE(leaves_2024_alone), FRESH_CASE(leaves_opencl_alone),
           FRESH_CASE(finds_a_cp2k_outside_the_global_scope), FRESH_CASE(follows_no_unknown_pointer),
-          FRESH_CASE(forwards_a_refused_batch), FRESH_CASE(stops_rather_than_lose_or_repeat_a_batch),
-          CHILD_CASE(refused_without_a_kernel), CHILD_CASE(refused_under_the_check))
+          FRESH_CASE(forwards_a_refused_batch), FRESH_CASE(stops_rather_than_lose_a_batch),
+          FRESH_CASE(forwards_if_another_backend_is_named), FRESH_CASE(all_observers_see_its_batches),
+          FRESH_CASE(a_failed_check_is_undone_and_forwarded), CHILD_CASE(refused_without_a_kernel),
+          CHILD_CASE(on_the_cpu_backend), CHILD_CASE(six_batches))

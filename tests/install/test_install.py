@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sysconfig
 import tempfile
 import unittest
@@ -148,6 +149,7 @@ class Installed:
     def test_launcher_finds_the_library(self):
         maps = self.call(self.prefix / "bin/acc_run", "cat", "/proc/self/maps")
         self.assertIn(f"{self.lib}/libdbcsr_acc.so", maps)
+        self.assertIn(f"{self.lib}/libdbcsr_acc_dbm.so", maps)
 
     def test_module_sets_the_paths(self):
         require_programs("modulecmd")
@@ -166,6 +168,36 @@ class ForCp2k:
         prefix = self.copy_installation("my software")
         maps = self.call(prefix / "bin/acc_run", "cat", "/proc/self/maps")
         self.assertIn(f"{prefix}/{self.libdir}/libdbcsr_acc.so", maps)
+
+    def check_dbm_is_replaced(self, program):
+        """The library says that it cannot serve the call. CP2K's own kernel would say nothing."""
+        done = subprocess.run(
+            [program], cwd=self.folder, env=ENV, capture_output=True, text=True, check=False
+        )
+        self.assertIn("this CP2K is not built for CUDA", done.stderr)
+
+    def test_dbm_library_with_pkg_config(self):
+        sources = [STAND_IN / "dbm/kernel.c", STAND_IN / "dbm/multiply.c"]
+        self.call("cc", "-shared", "-fPIC", *sources, "-o", "libcp2k.so")
+        for package in "dbcsr_acc_dbm", "dbcsr_acc_dbm-static":
+            paths = f"-Wl,-rpath,{self.lib}:{self.folder}"
+            libraries = [*self.pkg_config("--libs", package), "-L.", "-lcp2k"]
+            self.call("cc", STAND_IN / "dbm/main.c", "-o", "cp2k", "-Wl,--as-needed", paths, *libraries)
+            self.check_dbm_is_replaced("./cp2k")
+
+    def test_dbm_library_with_cmake(self):
+        for linkage in "shared", "static":
+            for shared_cp2k in "ON", "OFF":
+                self.cmake(f"-DLINKAGE={linkage}", f"-DBUILD_SHARED_LIBS={shared_cp2k}", STAND_IN / "dbm")
+                self.call("ninja")
+                self.check_dbm_is_replaced("./cp2k")
+
+    def test_dbm_library_exports_one_symbol(self):
+        for scope, library in ("--dynamic", "libdbcsr_acc_dbm.so"), ("--extern-only", "libdbcsr_acc_dbm.a"):
+            names = self.call("nm", scope, "--defined-only", "--format=just-symbols", self.lib / library)
+            self.assertEqual(
+                [name for name in names.split() if ":" not in name], ["dbm_multiply_gpu_launch_kernel"]
+            )
 
     def test_launcher_refuses_a_path_with_a_colon(self):
         with self.assertRaisesRegex(AssertionError, "gave 125:\n.*at a colon"):

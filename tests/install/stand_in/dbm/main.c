@@ -1,0 +1,3 @@
+void dbm_multiply(void);
+
+int main(void) { dbm_multiply(); }
