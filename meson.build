@@ -12,11 +12,11 @@ fs = import('fs')
 python = find_program('python3')
 subdir('toolchain')
 
-# meson puts CFLAGS and LDFLAGS after a project's arguments, but before a dependency's. So the flags that undo fast
-# math come with the system's libraries, and every target in C should use one of these.
-libm = declare_dependency(dependencies: [cc.find_library('m', static: false), ieee_arithmetic])
-libdl = declare_dependency(dependencies: [cc.find_library('dl', static: false), ieee_arithmetic])
-threads = declare_dependency(dependencies: [dependency('threads'), ieee_arithmetic])
+# meson puts CFLAGS and LDFLAGS after a project's arguments, but before a dependency's. So the flags that override the
+# site's come with the system's libraries, and every target in C should use one of these.
+libm = declare_dependency(dependencies: [cc.find_library('m', static: false), overrides])
+libdl = declare_dependency(dependencies: [cc.find_library('dl', static: false), overrides])
+threads = declare_dependency(dependencies: [dependency('threads'), overrides])
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
 subdir('include')

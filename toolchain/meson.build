@@ -11,10 +11,9 @@ endif
 
 # Linking
 
-library_args = []
-foreach flag : ['-fno-semantic-interposition', '-fvisibility=default']
-  library_args += cc.has_multi_arguments(quiet_args + flag) ? flag : []
-endforeach
+library_args = cc.has_multi_arguments(quiet_args + '-fno-semantic-interposition') ? ['-fno-semantic-interposition'] : []
+# A list of names decides what is exported.
+visibility_args = '-fvisibility=hidden' in site_flags ? ['-fvisibility=default'] : []
 
 foreach flag : ['-static', '--static', '-static-pie']
   if flag in site_flags
@@ -56,7 +55,7 @@ if meson.can_run_host_binaries()
   endif
 endif
 
-ieee_arithmetic = declare_dependency(compile_args: ieee_args, link_args: ieee_args)
+overrides = declare_dependency(compile_args: ieee_args + visibility_args, link_args: ieee_args)
 
 # The archive, which holds one object. Of the site's flags, the partial link takes those that choose the target, the
 # linker and LTO; others, such as --gc-sections or a sanitizer's, are meant for a final link.

@@ -8,13 +8,14 @@ import re
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 CASE = re.compile(r"(ok|not ok)\b[^#]*(?:# SKIP\b\s*(.*))?")
 GOOD_RESULTS = ("OK", "SKIP", "EXPECTEDFAIL")
 MOST_LINES = 60
 
 
-def count_test(test, totals, reasons):
+def count_test(test: dict[str, Any], totals: Counter[str], reasons: Counter[str]) -> None:
     """A program that ends badly fails once more, unless one of its cases explains that."""
     counts, details, comments = Counter(), [], []
     for line in (test.get("stdout") or "").splitlines():
@@ -42,7 +43,7 @@ def count_test(test, totals, reasons):
     totals.update(counts)
 
 
-def main(logs):
+def main(logs: list[str]) -> int:
     totals, reasons = Counter(), Counter()
     for log in logs:
         for line in Path(log).read_text(errors="replace").splitlines():

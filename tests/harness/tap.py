@@ -11,10 +11,10 @@ import subprocess
 import sys
 import unittest
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, TextIO
 
 
-def backend_unavailable(backend, reason):
+def backend_unavailable(backend: str, reason: str) -> NoReturn:
     """Skips the case, or fails it if REQUIRE_BACKENDS lists the backend."""
     if backend in os.environ.get("REQUIRE_BACKENDS", "").lower():
         raise AssertionError(f"{backend} is required but unavailable: {reason}")
@@ -36,35 +36,35 @@ def output_of(*command: Any, **options: Any) -> str:
 
 
 class TapResult(unittest.TestResult):
-    def __init__(self, output):
+    def __init__(self, output: TextIO) -> None:
         super().__init__()
         self.output = output
         self.count = 0
 
-    def report(self, status, test, directive="", details=""):
+    def report(self, status: str, test: unittest.TestCase, directive: str = "", details: str = "") -> None:
         self.count += 1
         comments = [f"# {line}" for line in details.splitlines()]
         name = " ".join(test.id().replace("#", "").split())
         print(*comments, f"{status} {self.count} - {name}{directive}", sep="\n", file=self.output, flush=True)
 
-    def addSuccess(self, test):
+    def addSuccess(self, test: unittest.TestCase) -> None:
         self.report("ok", test)
 
-    def addSkip(self, test, reason):
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         self.report("ok", test, " # SKIP " + " ".join(reason.split()))
 
-    def addError(self, test, err):
+    def addError(self, test: unittest.TestCase, err: Any) -> None:
         super().addError(test, err)
         self.report("not ok", test, details=self.errors[-1][1])
 
     addFailure = addExpectedFailure = addError
 
-    def addSubTest(self, test, subtest, err):
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err:
             self.addError(subtest, err)
 
 
-def main(file, *names):
+def main(file: str, *names: str) -> int:
     path = Path(file).resolve()
     sys.path.insert(0, str(path.parent))
     sys.dont_write_bytecode = True

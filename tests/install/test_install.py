@@ -8,6 +8,7 @@ import sysconfig
 import tempfile
 import unittest
 from pathlib import Path
+from typing import Any
 
 from tap import output_of, require_programs
 
@@ -20,11 +21,11 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
 ENV.update(OMP_NUM_THREADS="2", OMP_WAIT_POLICY="passive")
 
 
-def run(*command, cwd, **env):
+def run(*command: Any, cwd: Path, **env: Any) -> str:
     return output_of(*command, cwd=cwd, env={**ENV, **env})
 
 
-def commit_working_tree(repository):
+def commit_working_tree(repository: Path) -> None:
     """Both ways start from a commit, and edits should be tested before they are committed."""
     if not (ROOT / ".git").exists():
         raise unittest.SkipTest("the source is not a git checkout")
@@ -43,7 +44,7 @@ class Installed:
     """The checks of one installation. A subclass names a libdir and fetches the source."""
 
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         require_programs("git", "meson")
         cls.top = Path(tempfile.mkdtemp()).resolve()
         cls.addClassCleanup(shutil.rmtree, cls.top)
@@ -57,47 +58,47 @@ class Installed:
         cls.lib = cls.prefix / cls.libdir
         cls.examples = cls.prefix / "share/dbcsr_acc/examples"
 
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=self.top))
 
-    def call(self, *command, **env):
+    def call(self, *command: Any, **env: Any) -> str:
         return run(*command, cwd=self.folder, **env)
 
-    def pkg_config(self, *arguments):
+    def pkg_config(self, *arguments: str) -> list[str]:
         require_programs("pkg-config")
         return shlex.split(self.call("pkg-config", *arguments, PKG_CONFIG_PATH=f"{self.lib}/pkgconfig"))
 
-    def cmake(self, *arguments):
+    def cmake(self, *arguments: Any) -> None:
         require_programs("cmake")
         self.call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={self.prefix}", *arguments)
 
-    def check_example(self, name, linkage, **env):
+    def check_example(self, name: str, linkage: str, **env: Any) -> None:
         expected = {"stack": ": 0 wrong elements", "block_sparse": "C matches matmul"}
         self.assertIn(expected[name], self.call(f"./{name}", **env))
         needs_library = "[libdbcsr_acc.so." in self.call("readelf", "--dynamic", name)
         self.assertEqual(needs_library, linkage == "shared")
 
-    def check_with_pkg_config(self, name, *compile_command):
+    def check_with_pkg_config(self, name: str, *compile_command: Any) -> None:
         for linkage, package in ("shared", "dbcsr_acc"), ("static", "dbcsr_acc-static"):
             self.call(*compile_command, "-o", name, *self.pkg_config("--cflags", "--libs", package))
             self.check_example(name, linkage, LD_LIBRARY_PATH=self.lib)
 
-    def test_library_is_versioned(self):
+    def test_library_is_versioned(self) -> None:
         (version,) = self.pkg_config("--modversion", "dbcsr_acc")
         self.assertEqual((self.lib / "libdbcsr_acc.so").resolve(), self.lib / f"libdbcsr_acc.so.{version}")
         soname = f"[libdbcsr_acc.so.{version.split('.')[0]}]"
         self.assertIn(soname, self.call("readelf", "--dynamic", self.lib / "libdbcsr_acc.so"))
 
-    def test_tools_run(self):
+    def test_tools_run(self) -> None:
         self.assertIn("device:", self.call(self.prefix / "bin/acc_bench_smm", "1", "100", "5"))
         self.assertIn("device:", self.call(self.prefix / "bin/acc_bench_trans", "1", "100", "5"))
         self.assertIn("cpu", self.call(self.prefix / "bin/acc_info"))
         self.assertIn("usage", self.call(self.prefix / "bin/acc_tune", "--help").lower())
 
-    def test_benchmark_finds_its_recorded_stacks(self):
+    def test_benchmark_finds_its_recorded_stacks(self) -> None:
         self.assertIn("water-23x23x23", self.call(self.prefix / "bin/acc_bench_smm", "--suite"))
 
-    def test_headers_serve_c_and_cxx(self):
+    def test_headers_serve_c_and_cxx(self) -> None:
         require_programs("c++")
         flags = [
             "-Wall",
@@ -111,17 +112,17 @@ class Installed:
                 (self.folder / file).write_text(f"#include <{header}>\nint main(void) {{ {call}(); }}\n")
                 self.call(compiler, standard, file, *flags)
 
-    def test_c_example_with_pkg_config(self):
+    def test_c_example_with_pkg_config(self) -> None:
         self.check_with_pkg_config("stack", "cc", self.examples / "stack.c")
 
-    def test_static_program_with_pkg_config(self):
+    def test_static_program_with_pkg_config(self) -> None:
         flags = self.pkg_config("--static", "--cflags", "--libs", "dbcsr_acc-static")
         if any(flag.endswith("libxsmm.so") for flag in flags):
             self.skipTest("this LIBXSMM is a shared library")
         self.call("cc", "-static", self.examples / "stack.c", "-o", "stack", *flags)
         self.check_example("stack", "static")
 
-    def test_fortran_example_with_pkg_config(self):
+    def test_fortran_example_with_pkg_config(self) -> None:
         require_programs("gfortran")
         sources = [
             *self.pkg_config("--variable=fortran_source", "dbcsr_acc"),
@@ -129,7 +130,7 @@ class Installed:
         ]
         self.check_with_pkg_config("block_sparse", "gfortran", "-std=f2008", "-fopenmp", *sources)
 
-    def test_examples_with_cmake(self):
+    def test_examples_with_cmake(self) -> None:
         require_programs("gfortran")
         for linkage in "shared", "static":
             self.cmake(f"-DLINKAGE={linkage}", self.examples)
@@ -137,7 +138,7 @@ class Installed:
             self.check_example("stack", linkage)
             self.check_example("block_sparse", linkage)
 
-    def test_cmake_refuses_a_newer_version(self):
+    def test_cmake_refuses_a_newer_version(self) -> None:
         (version,) = self.pkg_config("--modversion", "dbcsr_acc")
         (self.folder / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.16)\nproject(use C)\n"
@@ -146,12 +147,12 @@ class Installed:
         with self.assertRaisesRegex(AssertionError, f"version: {version}"):
             self.cmake(".")
 
-    def test_launcher_finds_the_library(self):
+    def test_launcher_finds_the_library(self) -> None:
         maps = self.call(self.prefix / "bin/acc_run", "cat", "/proc/self/maps")
         self.assertIn(f"{self.lib}/libdbcsr_acc.so", maps)
         self.assertIn(f"{self.lib}/libdbcsr_acc_dbm.so", maps)
 
-    def test_module_sets_the_paths(self):
+    def test_module_sets_the_paths(self) -> None:
         require_programs("modulecmd")
         modules = str(self.prefix / "share/dbcsr_acc/modulefiles")
         script = 'eval "$(modulecmd sh load dbcsr_acc)"; command -v acc_run; pkg-config --exists dbcsr_acc'
@@ -161,22 +162,22 @@ class Installed:
 class ForCp2k:
     """Further checks, which do not depend on how the library was installed."""
 
-    def copy_installation(self, name):
+    def copy_installation(self, name: str) -> Path:
         return shutil.copytree(self.prefix, self.folder / name, symlinks=True)
 
-    def test_launcher_in_a_path_with_a_blank(self):
+    def test_launcher_in_a_path_with_a_blank(self) -> None:
         prefix = self.copy_installation("my software")
         maps = self.call(prefix / "bin/acc_run", "cat", "/proc/self/maps")
         self.assertIn(f"{prefix}/{self.libdir}/libdbcsr_acc.so", maps)
 
-    def check_dbm_is_replaced(self, program):
+    def check_dbm_is_replaced(self, program: str) -> None:
         """The library says that it cannot serve the call. CP2K's own kernel would say nothing."""
         done = subprocess.run(
             [program], cwd=self.folder, env=ENV, capture_output=True, text=True, check=False
         )
         self.assertIn("this CP2K is not built for CUDA", done.stderr)
 
-    def test_dbm_library_with_pkg_config(self):
+    def test_dbm_library_with_pkg_config(self) -> None:
         sources = [STAND_IN / "dbm/kernel.c", STAND_IN / "dbm/multiply.c"]
         self.call("cc", "-shared", "-fPIC", *sources, "-o", "libcp2k.so")
         for package in "dbcsr_acc_dbm", "dbcsr_acc_dbm-static":
@@ -185,33 +186,33 @@ class ForCp2k:
             self.call("cc", STAND_IN / "dbm/main.c", "-o", "cp2k", "-Wl,--as-needed", paths, *libraries)
             self.check_dbm_is_replaced("./cp2k")
 
-    def test_dbm_library_with_cmake(self):
+    def test_dbm_library_with_cmake(self) -> None:
         for linkage in "shared", "static":
             for shared_cp2k in "ON", "OFF":
                 self.cmake(f"-DLINKAGE={linkage}", f"-DBUILD_SHARED_LIBS={shared_cp2k}", STAND_IN / "dbm")
                 self.call("ninja")
                 self.check_dbm_is_replaced("./cp2k")
 
-    def test_dbm_library_exports_one_symbol(self):
+    def test_dbm_library_exports_one_symbol(self) -> None:
         for scope, library in ("--dynamic", "libdbcsr_acc_dbm.so"), ("--extern-only", "libdbcsr_acc_dbm.a"):
             names = self.call("nm", scope, "--defined-only", "--format=just-symbols", self.lib / library)
             self.assertEqual(
                 [name for name in names.split() if ":" not in name], ["dbm_multiply_gpu_launch_kernel"]
             )
 
-    def test_launcher_refuses_a_path_with_a_colon(self):
+    def test_launcher_refuses_a_path_with_a_colon(self) -> None:
         with self.assertRaisesRegex(AssertionError, "gave 125:\n.*at a colon"):
             self.call(self.copy_installation("a:b") / "bin/acc_run", "true")
 
-    def test_launcher_names_a_missing_library(self):
+    def test_launcher_names_a_missing_library(self) -> None:
         with self.assertRaisesRegex(AssertionError, "gave 125:\n.*finds no libdbcsr_acc.so"):
             self.call(shutil.copy(self.prefix / "bin/acc_run", self.folder), "true")
 
-    def configure_dbcsr(self, *options):
+    def configure_dbcsr(self, *options: str) -> None:
         hook = f"-DCMAKE_PROJECT_dbcsr_INCLUDE={self.lib}/cmake/dbcsr_acc/use_dbcsr_acc.cmake"
         self.call("cmake", "-GNinja", "-S", STAND_IN / "dbcsr", "-B", "dbcsr", hook, *options)
 
-    def test_dbcsr_passes_the_library_on_to_cp2k(self):
+    def test_dbcsr_passes_the_library_on_to_cp2k(self) -> None:
         require_programs("cmake")
         for linkage, shared_dbcsr in ("shared", "OFF"), ("static", "OFF"), ("shared", "ON"):
             with self.subTest(linkage=linkage, shared_dbcsr=shared_dbcsr):
@@ -227,7 +228,7 @@ class ForCp2k:
                 loads_library = "libdbcsr_acc.so" in self.call("ldd", prefix / "bin/cp2k")
                 self.assertEqual(loads_library, linkage == "shared")
 
-    def test_dbcsr_options_that_cannot_work_are_refused(self):
+    def test_dbcsr_options_that_cannot_work_are_refused(self) -> None:
         require_programs("cmake")
         for option, message in (
             ("-DUSE_ACCEL=cuda", r"remove\s+USE_ACCEL=cuda"),
@@ -243,7 +244,7 @@ class FromGitUrl(Installed, ForCp2k, unittest.TestCase):
     libdir = "lib"
 
     @staticmethod
-    def fetch(repository, scratch):
+    def fetch(repository: Path, scratch: Path) -> Path:
         run("git", "clone", repository.as_uri(), "clone", cwd=scratch)
         return scratch / "clone"
 
@@ -252,7 +253,7 @@ class FromArchive(Installed, unittest.TestCase):
     libdir = "lib/" + (sysconfig.get_config_var("MULTIARCH") or "")  # two levels deep on Debian
 
     @staticmethod
-    def fetch(repository, scratch):
+    def fetch(repository: Path, scratch: Path) -> Path:
         run(*SETUP, "build", cwd=repository)
         run("meson", "dist", "-C", "build", "--no-tests", "--formats=gztar", cwd=repository)
         (archive,) = repository.glob("build/meson-dist/*.tar.gz")
