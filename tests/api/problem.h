@@ -27,24 +27,24 @@ typedef enum {
 typedef struct {
   type_t type;
   int m[MAX_KINDS], n[MAX_KINDS], k[MAX_KINDS]; /* the block sizes; several only if `mixed` */
-  bool mixed;
   int size;
   int run; /* mean number of entries per C block */
   order_t order;
-  int max_kernel_dim;       /* NEVER_TRANSPOSED stands for 0 */
-  int margin;               /* guard elements around each operand, which is then a view; with none, blocks
-                               touch both ends of the allocation */
-  bool transpose_on_device; /* B goes through libsmm_acc_transpose */
-  int repeats;              /* how often the stack may be submitted */
-  route_t route;
-  bool a_transposed, zero_based; /* for a batch only, like alpha */
-  double alpha[2];               /* parts are multiples of 1/2, and at most 2 */
-  values_t values;
-  bool overlapping; /* each block of C starts within the one before */
-  bool outlier;     /* the last of the block sizes occur in one run only */
-  bool understated; /* a mixed stack claims that its largest block is 1 x 1 x 1 */
+  int max_kernel_dim; /* NEVER_TRANSPOSED stands for 0 */
+  int margin;  /* guard elements around each operand, which is then a view; with none, blocks touch both
+                  ends of the allocation */
+  int repeats; /* how often the stack may be submitted */
   int seed;
-  void* arena; /* if set, the operands lie in it and end at the element `arena_end` */
+  values_t values;
+  route_t route;
+  double alpha[2];               /* for a batch only; parts are multiples of 1/2, and at most 2 */
+  bool a_transposed, zero_based; /* for a batch only */
+  bool mixed;
+  bool transpose_on_device; /* B goes through libsmm_acc_transpose */
+  bool overlapping;         /* each block of C starts within the one before */
+  bool outlier;             /* the last of the block sizes occur in one run only */
+  bool understated;         /* a mixed stack claims that its largest block is 1 x 1 x 1 */
+  void* arena;              /* if set, the operands lie in it and end at the element `arena_end` */
   size_t arena_end;
 } recipe_t;
 

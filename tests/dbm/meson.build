@@ -13,7 +13,11 @@ foreach name, flags : {
   'opencl': ['-DRELEASE=20252', '-DOPENCL'],
   'no_kernel': ['-DRELEASE=20252', '-DNO_KERNEL'],
 }
-  stand_ins += shared_module('cp2k_' + name, 'cp2k.c', c_args: [flags, '-fvisibility=default'], dependencies: libdl)
+  stand_ins += shared_module('cp2k_' + name, 'cp2k.c',
+    c_args: [flags, '-fvisibility=default'],
+    dependencies: libdl,
+    override_options: ['b_sanitize=none'], # UBSan would object to the old lists of arguments
+  )
 endforeach
 
 # A library that the program needs precedes those that it opens, as a preloaded one does.
