@@ -34,6 +34,8 @@ bench_parts = static_library('bench_parts',
   'report/table_format.c',
   'info/fill_cache.c', 'info/self_test.c',
   'run/benchmark.c',
+  # Whole sparse products
+  'sparse/matrices.c', 'sparse/timed.c', 'sparse/verify.c',
   include_directories: public_include, dependencies: bench_deps,
   c_args: bench_args + [
     '-DINSTALLED_PEER="@0@/acc_bench_peer"'.format(from_bindir['peer']),
@@ -49,7 +51,7 @@ acc_bench_peer = executable('acc_bench_peer', 'peer/acc_bench_peer.c',
 )
 
 bench_programs = []
-foreach name, folder : {'acc_bench_smm': 'run', 'acc_bench_trans': 'run', 'acc_info': 'info'}
+foreach name, folder : {'acc_bench_smm': 'run', 'acc_bench_trans': 'run', 'acc_info': 'info', 'acc_bench_sparse': 'sparse'}
   bench_programs += executable(name, folder / name + '.c',
     link_with: bench_parts, dependencies: [dbcsr_acc_dep, bench_deps],
     link_depends: [acc_bench_peer, suite_stacks], # so that building one program by name gives all it needs

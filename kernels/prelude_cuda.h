@@ -18,6 +18,7 @@ FUNCTION int group_id() { return blockIdx.x; }
 FUNCTION int group_count() { return gridDim.x; }
 FUNCTION void group_barrier() { __syncthreads(); }
 FUNCTION void add_natively(REAL* target, REAL value) { atomicAdd(target, value); }
+FUNCTION int count_bits(unsigned bits) { return __popc(bits); }
 FUNCTION int count_locally(int* counter) { return atomicAdd(counter, 1); }
 FUNCTION int swap_if_equal(int* target, int expected, int value) {
   return atomicCAS(target, expected, value);

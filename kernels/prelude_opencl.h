@@ -18,6 +18,7 @@ typedef unsigned long uint64;
 #define group_id() ((int)get_group_id(0))
 #define group_count() ((int)get_num_groups(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define count_bits(bits) ((int)popcount((unsigned)(bits)))
 #define count_locally(counter) atomic_inc(counter)
 #define swap_if_equal(target, expected, value) atomic_cmpxchg(target, expected, value)
 #define local_address(pointer) ((unsigned)(size_t)(pointer))

@@ -40,6 +40,7 @@ endforeach
 subdir('api')
 subdir('vendor')
 subdir('dbm')
+subdir('sparse')
 subdir('jit')
 subdir('guest')
 subdir('cpu')

@@ -8,6 +8,7 @@ sources += files(
   'preload.c',
   'prepare.c',
   'profiling.c',
+  'sparse.c',
   'streams.c',
   'tools.c',
   'tuning.c',

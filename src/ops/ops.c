@@ -7,6 +7,8 @@
 #include "ops/norms/norms.h"
 #include "ops/regroup/regroup.h"
 #include "ops/shaped/shaped.h"
+#include "ops/sparse/family.h"
+#include "ops/sparse/sparse.h"
 #include "ops/transpose/transpose.h"
 #include "runtime/workspace.h"
 #include "tuning/plan.h"
@@ -21,6 +23,7 @@ const family_t* const families[] = {
     &generic_transpose_family,
     &norms_family,
     &bytes_family,
+    &sparse_family,
     NULL,
 };
 
@@ -48,6 +51,7 @@ status_t ops_prepare_generic(device_t* device, type_t type) {
 }
 
 void ops_release(void) {
+  sparse_release();
   workspaces_release_pools();
   choices_release();
 }

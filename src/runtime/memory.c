@@ -175,6 +175,11 @@ size_t memory_extent(const void* memory) {
   return range.size - ((const char*)memory - range.start);
 }
 
+bool memory_is_pinned(const void* memory) {
+  address_range_t range;
+  return address_map_find(&allocations[PINNED_MEMORY], memory, &range);
+}
+
 status_t memory_check_range(const void* memory, size_t size) {
   const size_t extent = memory_extent(memory);
   REQUIRE(extent == 0 || size <= extent,

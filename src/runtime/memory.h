@@ -28,4 +28,6 @@ status_t memory_deallocate(memory_kind_t kind, void* memory);
 status_t memory_check_range(const void* memory, size_t size);
 /* The bytes from `memory` to the end of its allocation; 0 if that is not one of ours. */
 size_t memory_extent(const void* memory);
+/* Whether this lies in pinned memory that the host has allocated through us. */
+bool memory_is_pinned(const void* memory);
 status_t memory_info(const device_t* device, size_t* free_bytes, size_t* total_bytes);

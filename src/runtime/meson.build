@@ -4,6 +4,7 @@ sources += files(
   'execute.c',
   'foreign.c',
   'memory.c',
+  'parallel.c',
   'stream.c',
   'workspace.c',
 )
