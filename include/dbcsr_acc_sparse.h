@@ -19,16 +19,16 @@ extern "C" {
 /* A matrix on the host, in block-CSR form. An array of no elements may be NULL. */
 typedef struct c_dbcsr_acc_csr_t {
   libsmm_acc_data_t type;
-  int base;           /* 0 or 1: where row_ptr, col_idx and offsets count from */
-  int nrows, ncols;   /* in blocks */
-  int nblocks;        /* the length of col_idx and offsets */
-  size_t nelements;   /* the length of data */
-  int* row_sizes;     /* nrows; a size may be 0 */
-  int* col_sizes;     /* ncols */
-  int* row_ptr;       /* nrows + 1: each row's first block, and the end of the last row */
-  int* col_idx;       /* in any order within a row */
-  int* offsets;       /* each block's first element; blocks may lie in any order, with gaps */
-  void* data;         /* column-major blocks; copies are fastest with c_dbcsr_acc_host_mem_allocate's memory */
+  int base;         /* 0 or 1: where row_ptr, col_idx and offsets count from */
+  int nrows, ncols; /* in blocks */
+  int nblocks;      /* the length of col_idx and offsets */
+  size_t nelements; /* the length of data */
+  int* row_sizes;   /* nrows; a size may be 0 */
+  int* col_sizes;   /* ncols */
+  int* row_ptr;     /* nrows + 1: each row's first block, and the end of the last row */
+  int* col_idx;     /* in any order within a row */
+  int* offsets;     /* each block's first element; blocks may lie in any order, with gaps */
+  void* data;       /* column-major blocks; copies are fastest with c_dbcsr_acc_host_mem_allocate's memory */
 } c_dbcsr_acc_csr_t;
 
 /* A matrix on a device. */

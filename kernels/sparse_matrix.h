@@ -52,7 +52,8 @@ FUNCTION void write_tile(const work_t* work, int first_line) {
   for (unsigned rest = tile.columns; rest; rest &= rest - 1) {
     const int column = place_of(lowest_bit(rest));
     unsigned rows = 0;
-    for (int i = first_line; i < end; i++) rows |= ((lines[i].columns >> column) & 1) << key_row(lines[i].key);
+    for (int i = first_line; i < end; i++)
+      rows |= ((lines[i].columns >> column) & 1) << key_row(lines[i].key);
     *bitmap++ = rows;
   }
 }

@@ -104,7 +104,8 @@ FUNCTION unsigned columns_reached(const work_t* work, line_t a_line, tile_t b) {
     const line_t b_line = *line_in(work->b_lines, b, lowest_bit(inners));
     if (!work->filters) reached |= b_line.columns;
     for (unsigned rest = b_line.columns & ~reached; rest; rest &= rest - 1)
-      if (!is_skipped(work, a_line, lowest_bit(inners), b_line, lowest_bit(rest))) reached |= lowest_bit(rest);
+      if (!is_skipped(work, a_line, lowest_bit(inners), b_line, lowest_bit(rest)))
+        reached |= lowest_bit(rest);
   }
   return reached;
 }
@@ -115,7 +116,8 @@ STEP(find_pieces) {
   const tile_t a = work->a_tiles[pair.a_tile], b = work->b_tiles[pair.b_tile];
   for (int i = lane; i < count_bits(a.rows); i += LANES_PER_ITEM) {
     const line_t a_line = work->a_lines[a.first_line + i];
-    const piece_t piece = {line_key(a.row, b.column, key_row(a_line.key)), columns_reached(work, a_line, b), 0};
+    const piece_t piece = {line_key(a.row, b.column, key_row(a_line.key)), columns_reached(work, a_line, b),
+                           0};
     OUTPUT_OF(piece_t)[work->first + work->counts[item] + i] = piece;
   }
 }

@@ -41,7 +41,8 @@ static const problem_t suite[] = {
 };
 static const problem_t custom = {"custom", {23}, 1, 200, .occupation = 0.5};
 
-static const char* const phase_names[DBCSR_ACC_NPHASES] = {"norms", "pattern", "scale", "count", "list", "multiply", "filter"};
+static const char* const phase_names[DBCSR_ACC_NPHASES] = {"norms", "pattern",  "scale", "count",
+                                                           "list",  "multiply", "filter"};
 
 /* ---- The command line ---- */
 
@@ -70,15 +71,22 @@ static void parse_sizes(char* text, problem_t* problem) {
 static options_t parse_options(int argc, char** argv) {
   enum { MOST_REPEATS = 10000, MOST_DECAY = 30 };
   static const double MOST_EPS = 1e30;
-  static const struct option known[] = {
-      {"suite", no_argument, NULL, 'S'},        {"sizes", required_argument, NULL, 's'},
-      {"rows", required_argument, NULL, 'r'},   {"occupation", required_argument, NULL, 'o'},
-      {"band", required_argument, NULL, 'b'},   {"filter", required_argument, NULL, 'f'},
-      {"decay", required_argument, NULL, 'd'},  {"retain", no_argument, NULL, 'R'},
-      {"type", required_argument, NULL, 't'},   {"repeat", required_argument, NULL, 'n'},
-      {"json", no_argument, NULL, 'j'},         {"help", no_argument, NULL, 'h'},
-      {0}};
-  options_t options = {.given = {.rows = -1, .occupation = -1, .band = INT_MAX, .decay = -1, .type = dbcsr_type_real_8}, .repeats = 3};
+  static const struct option known[] = {{"suite", no_argument, NULL, 'S'},
+                                        {"sizes", required_argument, NULL, 's'},
+                                        {"rows", required_argument, NULL, 'r'},
+                                        {"occupation", required_argument, NULL, 'o'},
+                                        {"band", required_argument, NULL, 'b'},
+                                        {"filter", required_argument, NULL, 'f'},
+                                        {"decay", required_argument, NULL, 'd'},
+                                        {"retain", no_argument, NULL, 'R'},
+                                        {"type", required_argument, NULL, 't'},
+                                        {"repeat", required_argument, NULL, 'n'},
+                                        {"json", no_argument, NULL, 'j'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {0}};
+  options_t options = {
+      .given = {.rows = -1, .occupation = -1, .band = INT_MAX, .decay = -1, .type = dbcsr_type_real_8},
+      .repeats = 3};
   problem_t* given = &options.given;
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
     switch (option) {
@@ -121,12 +129,16 @@ static const problem_t* named(const char* name) {
 
 /* ---- The report ---- */
 
-static double gflops(const outcome_t* outcome, double seconds) { return outcome->report.flops / seconds * 1e-9; }
+static double gflops(const outcome_t* outcome, double seconds) {
+  return outcome->report.flops / seconds * 1e-9;
+}
 
 static void print_heading(const device_t* device) {
   printf("%s, %s. Times are in ms.\n", device->backend, device->info.name);
-  printf("%-19s%-27s%-34s%-9s%s\n", "", "on the device", "with copies, pinned", "pageable", " phases, waiting after each");
-  printf("%-8s %9s %8s %8s %8s %8s %7s %7s %8s %8s", "matrix", "products", "time", "GFLOP/s", "work MB", "time", "up", "down", "GFLOP/s", "time");
+  printf("%-19s%-27s%-34s%-9s%s\n", "", "on the device", "with copies, pinned", "pageable",
+         " phases, waiting after each");
+  printf("%-8s %9s %8s %8s %8s %8s %7s %7s %8s %8s", "matrix", "products", "time", "GFLOP/s", "work MB",
+         "time", "up", "down", "GFLOP/s", "time");
   for (int i = 0; i < DBCSR_ACC_NPHASES; i++) printf(" %8s", phase_names[i]);
   printf("  check\n");
 }
@@ -190,7 +202,8 @@ int main(int argc, char** argv) {
   const options_t options = parse_options(argc, argv);
   problem_t* problems = allocate(argc + COUNT_OF(suite), sizeof *problems);
   int count = 0;
-  for (int i = 0; options.wants_suite && i < COUNT_OF(suite); i++) problems[count++] = adapt(&suite[i], options.given);
+  for (int i = 0; options.wants_suite && i < COUNT_OF(suite); i++)
+    problems[count++] = adapt(&suite[i], options.given);
   for (int i = optind; i < argc; i++) problems[count++] = adapt(named(argv[i]), options.given);
   if (count == 0) problems[count++] = adapt(&custom, options.given);
 

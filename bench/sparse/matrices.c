@@ -55,7 +55,8 @@ static void place_blocks(making_t* making) {
         csr->offsets[csr->nblocks] = (int)csr->nelements;
       }
       csr->nblocks++;
-      csr->nelements += (size_t)problem->sizes[row % problem->nsizes] * problem->sizes[(int)column % problem->nsizes];
+      csr->nelements +=
+          (size_t)problem->sizes[row % problem->nsizes] * problem->sizes[(int)column % problem->nsizes];
       if (csr->nblocks > DBCSR_ACC_SPARSE_MAX_BLOCKS || csr->nelements > DBCSR_ACC_SPARSE_MAX_ELEMENTS)
         refuse("a matrix would have more than %d blocks or %d elements", DBCSR_ACC_SPARSE_MAX_BLOCKS,
                DBCSR_ACC_SPARSE_MAX_ELEMENTS);
@@ -83,12 +84,15 @@ static void fill_row(void* context, size_t row) {
 }
 
 static csr_t make(const problem_t* problem, double occupation, int number) {
-  making_t making = {problem, occupation, random_bits(number),
+  making_t making = {problem,
+                     occupation,
+                     random_bits(number),
                      {.type = problem->type, .nrows = problem->rows, .ncols = problem->rows}};
   csr_t* csr = &making.csr;
   place_blocks(&making);
   csr_allocate(csr);
-  for (int i = 0; i < problem->rows; i++) csr->row_sizes[i] = csr->col_sizes[i] = problem->sizes[i % problem->nsizes];
+  for (int i = 0; i < problem->rows; i++)
+    csr->row_sizes[i] = csr->col_sizes[i] = problem->sizes[i % problem->nsizes];
   place_blocks(&making);
   run_tasks(fill_row, &making, problem->rows, true);
   return *csr;
@@ -96,8 +100,10 @@ static csr_t make(const problem_t* problem, double occupation, int number) {
 
 operands_t operands_make(const problem_t* problem) {
   static const double FIRST_OCCUPATION_OF_C = 0.01;
-  const double of_c = problem->retains ? problem->occupation : fmin(problem->occupation, FIRST_OCCUPATION_OF_C);
-  return (operands_t){make(problem, problem->occupation, 0), make(problem, problem->occupation, 1), make(problem, of_c, 2)};
+  const double of_c =
+      problem->retains ? problem->occupation : fmin(problem->occupation, FIRST_OCCUPATION_OF_C);
+  return (operands_t){make(problem, problem->occupation, 0), make(problem, problem->occupation, 1),
+                      make(problem, of_c, 2)};
 }
 
 void operands_free(operands_t* operands) {

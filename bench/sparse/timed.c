@@ -20,7 +20,8 @@ typedef struct {
 static void prepare_shape(void* context, size_t index) {
   const problem_t* problem = context;
   const size_t count = problem->nsizes;
-  const c_dbcsr_acc_shape_t shape = {problem->type, problem->sizes[index % count], problem->sizes[index / count % count],
+  const c_dbcsr_acc_shape_t shape = {problem->type, problem->sizes[index % count],
+                                     problem->sizes[index / count % count],
                                      problem->sizes[index / count / count], 0};
   if (shape.m && shape.n && shape.k) require_success(c_dbcsr_acc_prepare_multiply(&shape));
 }
@@ -30,7 +31,8 @@ static void compile_ahead(const problem_t* problem, const csr_t* a) {
   enum { MANY_PRODUCTS_PER_SHAPE = 10000 };
   const size_t shapes = (size_t)problem->nsizes * problem->nsizes * problem->nsizes;
   const double products = (double)a->nblocks * a->nblocks / problem->rows;
-  if (products >= (double)shapes * MANY_PRODUCTS_PER_SHAPE) run_tasks(prepare_shape, (void*)problem, shapes, true);
+  if (products >= (double)shapes * MANY_PRODUCTS_PER_SHAPE)
+    run_tasks(prepare_shape, (void*)problem, shapes, true);
 }
 
 static void upload(const run_t* run) {
@@ -77,7 +79,8 @@ static trip_t time_trips(run_t* run, int repeats) {
     multiplies[i] = multiplied - uploaded;
     downloads[i] = totals[i] - uploads[i] - multiplies[i];
   }
-  const trip_t trip = {median(uploads, repeats), median(multiplies, repeats), median(downloads, repeats), median(totals, repeats)};
+  const trip_t trip = {median(uploads, repeats), median(multiplies, repeats), median(downloads, repeats),
+                       median(totals, repeats)};
   free(uploads);
   return trip;
 }

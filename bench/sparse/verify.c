@@ -66,9 +66,11 @@ static sum_t* sums_of(block_t* block, int elements) {
   return block->sums;
 }
 
-static void add_product(const operands_t* operands, int row, int a_block, int b_block, bool is_doubtful, block_t* c) {
+static void add_product(const operands_t* operands, int row, int a_block, int b_block, bool is_doubtful,
+                        block_t* c) {
   const csr_t *a = &operands->a, *b = &operands->b;
-  const int m = a->row_sizes[row], k = a->col_sizes[a->col_idx[a_block]], n = b->col_sizes[b->col_idx[b_block]];
+  const int m = a->row_sizes[row], k = a->col_sizes[a->col_idx[a_block]],
+            n = b->col_sizes[b->col_idx[b_block]];
   sum_t* sums = sums_of(c, m * n);
   c->is_certain |= !is_doubtful;
   for (int j = 0; j < n; j++)
@@ -124,16 +126,19 @@ static bool block_is_right(const check_t* check, block_t expected, int elements,
 static void check_row(void* context, size_t sample) {
   check_t* check = context;
   const csr_t* result = check->result;
-  const int row = check->sampled_rows > 1 ? (int)(sample * (result->nrows - 1) / (check->sampled_rows - 1)) : 0;
+  const int row =
+      check->sampled_rows > 1 ? (int)(sample * (result->nrows - 1) / (check->sampled_rows - 1)) : 0;
   block_t* blocks = allocate(result->ncols, sizeof *blocks);
   compute_row(check, row, blocks);
   int block = result->row_ptr[row];
   for (int column = 0; column < result->ncols; column++) {
     const bool is_there = block < result->row_ptr[row + 1] && result->col_idx[block] == column;
     const int elements = result->row_sizes[row] * result->col_sizes[column];
-    const bool is_right = block_is_right(check, blocks[column], elements, is_there ? result->offsets[block] : -1);
+    const bool is_right =
+        block_is_right(check, blocks[column], elements, is_there ? result->offsets[block] : -1);
     if (!is_right && !atomic_exchange(&check->is_wrong, true))
-      complain("%s: the block in row %d and column %d is %s", check->problem->name, row, column, is_there ? "wrong" : "missing");
+      complain("%s: the block in row %d and column %d is %s", check->problem->name, row, column,
+               is_there ? "wrong" : "missing");
     block += is_there;
     free(blocks[column].sums);
   }
@@ -189,27 +194,33 @@ static bool flops_are_right(const check_t* check, double flops) {
   const csr_t *a = &check->operands->a, *b = &check->operands->b;
   double* widths = allocate(b->nrows, sizeof *widths);
   for (int row = 0; row < b->nrows; row++)
-    for (int block = b->row_ptr[row]; block < b->row_ptr[row + 1]; block++) widths[row] += b->col_sizes[b->col_idx[block]];
+    for (int block = b->row_ptr[row]; block < b->row_ptr[row + 1]; block++)
+      widths[row] += b->col_sizes[b->col_idx[block]];
   double expected = 0;
   for (int row = 0; row < a->nrows; row++)
     for (int block = a->row_ptr[row]; block < a->row_ptr[row + 1]; block++)
-      expected += product_flops(a->type, a->row_sizes[row], 1, a->col_sizes[a->col_idx[block]]) * widths[a->col_idx[block]];
+      expected += product_flops(a->type, a->row_sizes[row], 1, a->col_sizes[a->col_idx[block]]) *
+                  widths[a->col_idx[block]];
   free(widths);
-  if (flops != expected) complain("%s: %.0f flops were reported, not %.0f", check->problem->name, flops, expected);
+  if (flops != expected)
+    complain("%s: %.0f flops were reported, not %.0f", check->problem->name, flops, expected);
   return flops == expected;
 }
 
-bool product_is_right(const problem_t* problem, const operands_t* operands, const csr_t* result, double flops) {
+bool product_is_right(const problem_t* problem, const operands_t* operands, const csr_t* result,
+                      double flops) {
   enum { SAMPLED_ROWS = 8, LEAST_ROUNDINGS = 16 };
   check_t check = {problem, operands, result, allocate(result->nrows + 1, sizeof(size_t)),
                    .sampled_rows = result->nrows < SAMPLED_ROWS ? result->nrows : SAMPLED_ROWS};
-  for (int row = 0; row < result->nrows; row++) check.starts[row + 1] = check.starts[row] + result->row_sizes[row];
+  for (int row = 0; row < result->nrows; row++)
+    check.starts[row + 1] = check.starts[row] + result->row_sizes[row];
   /* Errors of random sign grow with the root of the number of terms. */
   const double roundings = LEAST_ROUNDINGS + sqrt((double)check.starts[result->nrows]);
   check.rounding = roundings * (type_is_double(problem->type) ? DBL_EPSILON : FLT_EPSILON);
   run_tasks(check_row, &check, check.sampled_rows, true);
   const bool is_whole = problem->filter_eps == 0 && !problem->retains;
-  const bool is_right = !check.is_wrong && (!is_whole || (flops_are_right(&check, flops) && agrees_on_a_vector(&check)));
+  const bool is_right =
+      !check.is_wrong && (!is_whole || (flops_are_right(&check, flops) && agrees_on_a_vector(&check)));
   free(check.starts);
   return is_right;
 }

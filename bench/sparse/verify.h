@@ -5,4 +5,5 @@
 
 /* Some block rows are computed anew, with their pattern and the filter. Without a filter or a retained
  * pattern, the flops are counted too, and all of the result is multiplied with a random vector. */
-bool product_is_right(const problem_t* problem, const operands_t* operands, const csr_t* result, double flops);
+bool product_is_right(const problem_t* problem, const operands_t* operands, const csr_t* result,
+                      double flops);

@@ -94,7 +94,9 @@ static status_t download(const handle_t* matrix, const csr_t* csr) {
   return leave(engine, csr_download(engine, &matrix->matrix, csr));
 }
 
-int c_dbcsr_acc_sparse_download(const handle_t* matrix, const csr_t* csr) { return REPORT(download(matrix, csr)); }
+int c_dbcsr_acc_sparse_download(const handle_t* matrix, const csr_t* csr) {
+  return REPORT(download(matrix, csr));
+}
 
 /* ---- The product ---- */
 
@@ -106,7 +108,8 @@ static status_t check_same_type(const matrix_t* a, const char* name, const matri
 static status_t check_request(const product_request_t* request, const matrix_t* c) {
   const matrix_t *a = request->a, *b = request->b;
   const double filter_eps = request->options.filter_eps;
-  REQUIRE(isfinite(filter_eps) && filter_eps >= 0, "filter_eps is %g, and must be finite and not negative", filter_eps);
+  REQUIRE(isfinite(filter_eps) && filter_eps >= 0, "filter_eps is %g, and must be finite and not negative",
+          filter_eps);
   TRY(check_not_blank("A", a));
   TRY(check_not_blank("B", b));
   TRY(check_same_type(a, "B", b));
@@ -141,8 +144,9 @@ static status_t multiply(const double alpha[2], const handle_t* a, const handle_
   return leave(engine, status ? status : product_run(engine, &request, &c->matrix, outcome));
 }
 
-int c_dbcsr_acc_multiply_sparse(const double alpha[2], const handle_t* a, const handle_t* b, const double beta[2],
-                                handle_t* c, const c_dbcsr_acc_sparse_options_t* options,
+int c_dbcsr_acc_multiply_sparse(const double alpha[2], const handle_t* a, const handle_t* b,
+                                const double beta[2], handle_t* c,
+                                const c_dbcsr_acc_sparse_options_t* options,
                                 c_dbcsr_acc_sparse_report_t* outcome) {
   c_dbcsr_acc_sparse_report_t unwanted;
   return REPORT(multiply(alpha, a, b, beta, c, options, outcome ? outcome : &unwanted));

@@ -13,13 +13,15 @@ typedef struct {
   int placed;
 } size_class_t;
 
-/* The sizes with the most rows of elements get a kind of their own. Size 0 has no products, and needs none. */
+/* The sizes with the most rows of elements get a kind of their own. Size 0 has no products, and needs none.
+ */
 static void choose_kinds(axis_t* axis, size_class_t* by_size) {
   for (int size = 0; size <= axis->largest; size++) by_size[size].kind = OTHER_KIND;
   for (axis->nkinds = 0; axis->nkinds < MOST_KINDS; axis->nkinds++) {
     int best = 0;
     for (int size = 1; size <= axis->largest; size++)
-      if (by_size[size].kind == OTHER_KIND && (int64)size * by_size[size].count > (int64)best * by_size[best].count)
+      if (by_size[size].kind == OTHER_KIND &&
+          (int64)size * by_size[size].count > (int64)best * by_size[best].count)
         best = size;
     if (best == 0) break;
     by_size[best].kind = axis->nkinds;
@@ -70,8 +72,8 @@ static status_t cut_into_bands(engine_t* engine, axis_t* axis, const int* sizes,
 status_t axis_create(engine_t* engine, const char* name, const int* sizes, int count, axis_t** created) {
   int largest = 0;
   for (int i = 0; i < count; i++) {
-    REQUIRE(sizes[i] >= 0 && sizes[i] <= DBCSR_ACC_MAX_DIM, "%s holds %d, and a size must be from 0 to %d", name,
-            sizes[i], DBCSR_ACC_MAX_DIM);
+    REQUIRE(sizes[i] >= 0 && sizes[i] <= DBCSR_ACC_MAX_DIM, "%s holds %d, and a size must be from 0 to %d",
+            name, sizes[i], DBCSR_ACC_MAX_DIM);
     largest = max_int(largest, sizes[i]);
   }
   axis_t* axis = malloc(sizeof *axis);
@@ -107,8 +109,8 @@ bool axis_has_sizes(const axis_t* axis, const int* sizes, int count) {
 
 status_t axes_match(const char* name, const axis_t* axis, const char* other_name, const axis_t* other) {
   if (axis_has_sizes(axis, other->sizes, other->count)) return 0;
-  REQUIRE(axis->count == other->count, "there are %d block %s, but %d block %s", axis->count, name, other->count,
-          other_name);
+  REQUIRE(axis->count == other->count, "there are %d block %s, but %d block %s", axis->count, name,
+          other->count, other_name);
   int i = 0;
   while (axis->sizes[i] == other->sizes[i]) i++;
   return fail(DBCSR_ACC_ERROR_ARGUMENT,

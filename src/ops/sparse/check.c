@@ -45,8 +45,18 @@ static void make_sample(trial_t* trial, type_t type, sample_t* sample) {
     const int value = trial_random_below(trial, VALUES) + 1;
     scalar_write(type, sample->data, i, value);
   }
-  sample->csr = (csr_t){type, 0, ROWS, ROWS, blocks, elements, sample->sizes, sample->sizes, sample->row_ptr,
-                        sample->col_idx, sample->offsets, sample->data};
+  sample->csr = (csr_t){type,
+                        0,
+                        ROWS,
+                        ROWS,
+                        blocks,
+                        elements,
+                        sample->sizes,
+                        sample->sizes,
+                        sample->row_ptr,
+                        sample->col_idx,
+                        sample->offsets,
+                        sample->data};
 }
 
 static status_t transcribe(engine_t* engine, transcript_t* transcript, const void* memory, size_t size) {
@@ -63,7 +73,8 @@ static status_t transcribe_batch(void* transcript, engine_t* engine, const batch
 
 static status_t multiply(engine_t* engine, const csr_t* csr, double filter_eps, matrix_t* matrix,
                          transcript_t* transcript, double* flops) {
-  static const portions_t small = {.meetings = 100, .products = 1000, .shortest_run = 1, .least_uniform_cost = 2e5};
+  static const portions_t small = {
+      .meetings = 100, .products = 1000, .shortest_run = 1, .least_uniform_cost = 2e5};
   const product_request_t request = {.alpha = {1, 0},
                                      .beta = {3, type_is_complex(csr->type)},
                                      .a = matrix,
@@ -81,10 +92,12 @@ static status_t multiply(engine_t* engine, const csr_t* csr, double filter_eps, 
   return transcribe(engine, transcript, matrix->data, matrix->nelements * type_size(matrix->type));
 }
 
-static status_t run_on(engine_t engine, const csr_t* csr, double filter_eps, transcript_t* transcript, double* flops) {
+static status_t run_on(engine_t engine, const csr_t* csr, double filter_eps, transcript_t* transcript,
+                       double* flops) {
   matrix_t matrix = {0};
   engine.type = csr->type;
-  const status_t status = engine_end_call(&engine, multiply(&engine, csr, filter_eps, &matrix, transcript, flops));
+  const status_t status =
+      engine_end_call(&engine, multiply(&engine, csr, filter_eps, &matrix, transcript, flops));
   matrix_release(&engine, &matrix);
   engine_trim(&engine);
   return status;
@@ -93,7 +106,8 @@ static status_t run_on(engine_t engine, const csr_t* csr, double filter_eps, tra
 /* The first round is real, and the second complex and filtered. */
 status_t sparse_check(const kernel_t* kernel, trial_t* trial, int round) {
   static const double FILTER_EPS = 14.142; /* so that no limit is near an integer */
-  const type_t complex_type = type_is_double(kernel->recipe.type) ? dbcsr_type_complex_8 : dbcsr_type_complex_4;
+  const type_t complex_type =
+      type_is_double(kernel->recipe.type) ? dbcsr_type_complex_8 : dbcsr_type_complex_4;
   const double filter_eps = round ? FILTER_EPS * LARGEST_SIZE : 0;
   sample_t* sample = calloc(1, sizeof *sample);
   if (!sample) return fail_host_memory(sizeof *sample);
@@ -102,10 +116,12 @@ status_t sparse_check(const kernel_t* kernel, trial_t* trial, int round) {
   double expected_flops = 0, actual_flops = 0;
   status_t status = run_on((engine_t){0}, &sample->csr, filter_eps, &expected, &expected_flops);
   if (!status)
-    status = run_on((engine_t){.stream = trial->stream, .kernel = kernel}, &sample->csr, filter_eps, &actual, &actual_flops);
+    status = run_on((engine_t){.stream = trial->stream, .kernel = kernel}, &sample->csr, filter_eps, &actual,
+                    &actual_flops);
   if (!status && (actual_flops != expected_flops || actual.size != expected.size ||
                   memcmp(actual.bytes, expected.bytes, actual.size) != 0))
-    status = fail(DBCSR_ACC_ERROR_KERNEL, "its check gave other products or another matrix than the host finds");
+    status =
+        fail(DBCSR_ACC_ERROR_KERNEL, "its check gave other products or another matrix than the host finds");
   free(expected.bytes);
   free(actual.bytes);
   free(sample);

@@ -43,20 +43,22 @@ static status_t read_row(const csr_t* csr, const matrix_t* matrix, int row, int*
   const int base = csr->base, slot = matrix->rows->slots[row], end = csr->row_ptr[row + 1] - base;
   for (int block = csr->row_ptr[row] - base; block < end; block++) {
     const int named = csr->col_idx[block];
-    REQUIRE(named >= base && named - base < csr->ncols, "col_idx holds %d in row %d, but there are %d columns from %d on",
-            named, row + base, csr->ncols, base);
+    REQUIRE(named >= base && named - base < csr->ncols,
+            "col_idx holds %d in row %d, but there are %d columns from %d on", named, row + base, csr->ncols,
+            base);
     const int column = named - base;
     REQUIRE(seen[column] != row + 1, "col_idx holds %d twice in row %d", named, row + base);
     seen[column] = row + 1;
     const int64 elements = (int64)csr->row_sizes[row] * csr->col_sizes[column];
     const int64 offset = (int64)csr->offsets[block] - base;
     REQUIRE(elements == 0 || (offset >= 0 && offset + elements <= (int64)csr->nelements),
-            "offsets holds %d for the %d x %d block in row %d and column %d, but data has %zu elements from %d on",
-            csr->offsets[block], csr->row_sizes[row], csr->col_sizes[column], row + base, named, csr->nelements,
-            base);
+            "offsets holds %d for the %d x %d block in row %d and column %d, but data has %zu elements from "
+            "%d on",
+            csr->offsets[block], csr->row_sizes[row], csr->col_sizes[column], row + base, named,
+            csr->nelements, base);
     const int column_slot = matrix->columns->slots[column];
-    pieces[block] = (piece_t){line_key(slot / BAND, column_slot / BAND, slot % BAND), 1U << (column_slot % BAND),
-                              elements ? (int)offset : 0};
+    pieces[block] = (piece_t){line_key(slot / BAND, column_slot / BAND, slot % BAND),
+                              1U << (column_slot % BAND), elements ? (int)offset : 0};
   }
   return 0;
 }
@@ -104,7 +106,8 @@ static status_t make(engine_t* engine, const csr_t* csr, const matrix_t* old, ma
   TRY(upload_blocks(engine, csr, made, &blocks));
   TRY(matrix_set_pattern(engine, made, &blocks));
   const work_t work = {.records = blocks.records, .input = values, .output = made->data};
-  return engine_run(engine, GATHER_BLOCK, blocks.size, matrix_copy_width(engine, made), matrix_as_c(made, work));
+  return engine_run(engine, GATHER_BLOCK, blocks.size, matrix_copy_width(engine, made),
+                    matrix_as_c(made, work));
 }
 
 status_t csr_upload(engine_t* engine, const csr_t* csr, matrix_t* matrix) {
@@ -142,7 +145,8 @@ static void sort_by_column(const sorting_t* sorting, int* row_counts) {
   const matrix_t* matrix = sorting->matrix;
   const line_t* end = sorting->lines + matrix->nlines;
   for (const line_t* line = sorting->lines; line < end; line++)
-    for (unsigned rest = line->columns; rest; rest &= rest - 1) sorting->column_ends[column_of(matrix, line, rest)]++;
+    for (unsigned rest = line->columns; rest; rest &= rest - 1)
+      sorting->column_ends[column_of(matrix, line, rest)]++;
   counts_to_starts(sorting->column_ends, matrix->columns->count);
   for (const line_t* line = sorting->lines; line < end; line++) {
     block_t block = {matrix->rows->indices[key_slot(line->key)], line->first_element};
@@ -190,18 +194,21 @@ static status_t check_room(const matrix_t* matrix, const csr_t* csr) {
   REQUIRE(csr->nrows == matrix->rows->count && csr->ncols == matrix->columns->count,
           "nrows and ncols are %d and %d, but the matrix has %d x %d blocks", csr->nrows, csr->ncols,
           matrix->rows->count, matrix->columns->count);
-  REQUIRE(csr->nblocks >= matrix->nblocks, "nblocks is %d, but the matrix has %d", csr->nblocks, matrix->nblocks);
-  REQUIRE(csr->nelements >= (size_t)matrix->nelements, "nelements is %zu, but the matrix has %d", csr->nelements,
-          matrix->nelements);
+  REQUIRE(csr->nblocks >= matrix->nblocks, "nblocks is %d, but the matrix has %d", csr->nblocks,
+          matrix->nblocks);
+  REQUIRE(csr->nelements >= (size_t)matrix->nelements, "nelements is %zu, but the matrix has %d",
+          csr->nelements, matrix->nelements);
   return 0;
 }
 
 status_t csr_download(engine_t* engine, const matrix_t* matrix, const csr_t* csr) {
   TRY(check_room(matrix, csr));
-  const sorting_t sorting = {matrix, calloc(matrix->nlines + 1, sizeof(line_t)), calloc(csr->ncols + 1, sizeof(int)),
+  const sorting_t sorting = {matrix, calloc(matrix->nlines + 1, sizeof(line_t)),
+                             calloc(csr->ncols + 1, sizeof(int)),
                              calloc(matrix->nblocks + 1, sizeof(block_t))};
   const bool has_memory = sorting.lines && sorting.column_ends && sorting.by_column;
-  const size_t bytes = matrix->nlines * sizeof(line_t) + csr->ncols * sizeof(int) + matrix->nblocks * sizeof(block_t);
+  const size_t bytes =
+      matrix->nlines * sizeof(line_t) + csr->ncols * sizeof(int) + matrix->nblocks * sizeof(block_t);
   const status_t status = has_memory ? fetch(engine, &sorting, csr) : fail_host_memory(bytes);
   free(sorting.lines);
   free(sorting.column_ends);

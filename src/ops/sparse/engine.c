@@ -111,8 +111,12 @@ static status_t lend(engine_t* engine, size_t bytes, int state, void* pointer) {
   return 0;
 }
 
-status_t engine_borrow(engine_t* engine, size_t bytes, void* pointer) { return lend(engine, bytes, LENT, pointer); }
-status_t engine_take(engine_t* engine, size_t bytes, void* pointer) { return lend(engine, bytes, KEPT, pointer); }
+status_t engine_borrow(engine_t* engine, size_t bytes, void* pointer) {
+  return lend(engine, bytes, LENT, pointer);
+}
+status_t engine_take(engine_t* engine, size_t bytes, void* pointer) {
+  return lend(engine, bytes, KEPT, pointer);
+}
 
 void engine_give_back(engine_t* engine, const void* memory) {
   loan_t* loan = memory ? engine->loans : NULL;

@@ -9,7 +9,8 @@ extern const char text_of_sparse_types[], text_of_sparse_lists[], text_of_sparse
     text_of_sparse_products[], text_of_sparse[];
 
 recipe_t sparse_recipe(type_t type) {
-  return (recipe_t){.family = &sparse_family, .type = type_is_double(type) ? dbcsr_type_real_8 : dbcsr_type_real_4};
+  return (recipe_t){.family = &sparse_family,
+                    .type = type_is_double(type) ? dbcsr_type_real_8 : dbcsr_type_real_4};
 }
 
 static void write_source(source_t* source) {

@@ -6,7 +6,9 @@
 /* What one thread takes. A device's short stretches cost more searches and levels, but take less time. */
 enum { HOST_STRETCH = 4096, SCAN_STRETCH_ON_DEVICE = 32, MERGE_STRETCH_ON_DEVICE = 4 };
 
-status_t counts_borrow(engine_t* engine, int64 size, int64** counts) { return BORROW(engine, size + 1, counts); }
+status_t counts_borrow(engine_t* engine, int64 size, int64** counts) {
+  return BORROW(engine, size + 1, counts);
+}
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is a stretch's length shorter */
 status_t counts_scan(engine_t* engine, int64* counts, int size, int64* total) {
@@ -38,7 +40,8 @@ status_t list_sort(engine_t* engine, list_t* list) {
   return 0;
 }
 
-status_t list_select(engine_t* engine, int step, int items, work_t work, int growth, int spare, list_t* list) {
+status_t list_select(engine_t* engine, int step, int items, work_t work, int growth, int spare,
+                     list_t* list) {
   record_t* all = NULL;
   int64 marked = 0;
   TRY(BORROW(engine, items, &all));

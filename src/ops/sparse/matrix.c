@@ -61,8 +61,8 @@ static status_t measure(engine_t* engine, matrix_t* matrix, list_t lines, work_t
   TRY(counts_scan(engine, work->volumes, lines.size, &elements));
   REQUIRE(blocks <= DBCSR_ACC_SPARSE_MAX_BLOCKS, "the matrix would have more than the limit of %d blocks",
           DBCSR_ACC_SPARSE_MAX_BLOCKS);
-  REQUIRE(elements <= DBCSR_ACC_SPARSE_MAX_ELEMENTS, "the matrix would have more than the limit of %d elements",
-          DBCSR_ACC_SPARSE_MAX_ELEMENTS);
+  REQUIRE(elements <= DBCSR_ACC_SPARSE_MAX_ELEMENTS,
+          "the matrix would have more than the limit of %d elements", DBCSR_ACC_SPARSE_MAX_ELEMENTS);
   matrix->ntiles = (int)tiles;
   matrix->nlines = lines.size;
   matrix->nblocks = (int)blocks;
@@ -124,7 +124,8 @@ double matrix_copy_width(const engine_t* engine, const matrix_t* matrix) {
   return engine->kernel ? numbers / NUMBERS_PER_LANE : numbers;
 }
 
-status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* source, const double factor[2]) {
+status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* source,
+                            const double factor[2]) {
   work_t work = matrix_as_c(matrix, matrix_as_a(source));
   work.input = source->data;
   work.output = matrix->data;

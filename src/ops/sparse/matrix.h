@@ -19,7 +19,8 @@ typedef struct {
 matrix_t matrix_begin(type_t type, axis_t* rows, axis_t* columns);
 /* Leaves it blank. */
 void matrix_release(engine_t* engine, matrix_t* matrix);
-/* Waits. If `status` and the wait tell of success, `made` takes the place of `matrix`; else it is released. */
+/* Waits. If `status` and the wait tell of success, `made` takes the place of `matrix`; else it is released.
+ */
 status_t matrix_replace(engine_t* engine, status_t status, matrix_t* matrix, matrix_t* made);
 
 /* Sorts the pieces, and borrows a list with one for each line. `growth` and `spare` are list_select's. */
@@ -32,7 +33,8 @@ status_t matrix_set_pattern(engine_t* engine, matrix_t* matrix, list_t* pieces);
 status_t matrix_list_lines(engine_t* engine, const matrix_t* matrix, const float* norms, list_t* pieces);
 
 /* Sets the values to `factor` times those of `source`, and to 0 where that has no block. */
-status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* source, const double factor[2]);
+status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* source,
+                            const double factor[2]);
 /* Borrows the sum of squares of each block. Those with a norm below `least` are marked as dropped. */
 status_t matrix_norms(engine_t* engine, const matrix_t* matrix, double least, float** norms);
 

@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-_Static_assert((int)SHORT_ENTRY == UNIFORM_INTS && (int)LONG_ENTRY == MIXED_INTS, "the kernel writes a batch's entries");
+_Static_assert((int)SHORT_ENTRY == UNIFORM_INTS && (int)LONG_ENTRY == MIXED_INTS,
+               "the kernel writes a batch's entries");
 
 /* One call, as it goes along. */
 typedef struct {
@@ -68,7 +69,8 @@ static status_t sort_b_by_row(call_t* call) {
   list_t* parts = &call->row_parts;
   parts->size = b->nlines;
   TRY(BORROW(call->engine, parts->size, &parts->records));
-  TRY(engine_run(call->engine, NAME_ROW_PART, b->nlines, 1, (work_t){.b_lines = b->lines, .output = parts->records}));
+  TRY(engine_run(call->engine, NAME_ROW_PART, b->nlines, 1,
+                 (work_t){.b_lines = b->lines, .output = parts->records}));
   TRY(list_sort(call->engine, parts));
   const int starts = b->rows->nbands * BAND + 1;
   int* row_starts = NULL;
@@ -244,7 +246,8 @@ static status_t multiply_bins(const call_t* call, const work_t* listed) {
     const int most = (int)(listed->end - listed->first);
     const int first = clamp_int((double)(bin->first_product - listed->first), 0, most);
     const int end = clamp_int((double)(next->first_product - listed->first), 0, most);
-    if (first < end) TRY(multiply_entries(call, bin, (const int*)listed->output + (size_t)first * LONG_ENTRY, end - first));
+    if (first < end)
+      TRY(multiply_entries(call, bin, (const int*)listed->output + (size_t)first * LONG_ENTRY, end - first));
   }
   return 0;
 }

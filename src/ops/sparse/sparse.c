@@ -52,8 +52,9 @@ void sparse_let_go(device_t* device, matrix_t* matrix) {
 engine_t* sparse_enter(device_t* device) { return &lock_station(device->index)->engine; }
 
 status_t sparse_leave(engine_t* engine, status_t status) {
+  if (observing()) observe_wait("wait for sparse work");
   status = engine_end_call(engine, status);
-  if (observing()) timeline_collect(engine->stream);
+  if (observing()) observe_waited(engine->stream, status);
   pthread_mutex_unlock(&stations[engine->stream->device->index].lock);
   return status;
 }

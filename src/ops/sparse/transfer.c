@@ -87,7 +87,8 @@ static status_t transfer(engine_t* engine, direction_t direction, const void* so
     copy_on_threads(source, target, bytes);
     return 0;
   }
-  if (direction == HOST_TO_DEVICE && needs_stages(source, bytes)) return stage_up(engine, source, target, bytes);
+  if (direction == HOST_TO_DEVICE && needs_stages(source, bytes))
+    return stage_up(engine, source, target, bytes);
   if (direction == DEVICE_TO_HOST && needs_stages(target, bytes))
     return stage_down(engine, source, target, bytes);
   return stream_copy(engine->stream, direction, source, target, bytes);

@@ -1,0 +1,110 @@
+/* What only a driver shows: failing calls, and copies that really are queued. */
+#include "dense.h"
+#include "harness.h"
+#include "mock.h"
+
+#include <stdlib.h>
+
+static const double ONE[] = {1, 0};
+
+static int calls_left;
+static const char* failing_function;
+
+/* From one call on, since the library tries a failed allocation again. */
+static int fail_from_now(const char* function) {
+  enum { OUT_OF_MEMORY = 2 };
+  return !strcmp(function, failing_function) && calls_left-- <= 0 ? OUT_OF_MEMORY : 0;
+}
+
+/* Lets one call after the other fail, until the product goes through. */
+static void check_failures(const char* function, int step, const char* cause) {
+  require_backend();
+  uint64_t state = 1;
+  const c_dbcsr_acc_sparse_options_t options = {.filter_eps = 1.2345678};
+  const sizes_t sizes = sizes_random(&state, 6, (const int[]){2, 3}, 2);
+  dense_t* dense = dense_random(&state, dbcsr_type_real_8, &sizes, &sizes, 40);
+  dense_t* expected = dense_product(1, dense, dense, 1, dense, options, &(c_dbcsr_acc_sparse_report_t){0});
+  sparse_t *a = sparse_of(&state, dense), *c = sparse_of(&state, dense), *warm = sparse_of(&state, dense);
+  CHECK_OK(c_dbcsr_acc_multiply_sparse(ONE, a, a, ONE, warm, &options, NULL));
+  failing_function = function;
+  int failures = 0;
+  for (;; failures++) {
+    CHECK_OK(c_dbcsr_acc_sparse_trim());
+    calls_left = failures * step;
+    capture_stderr();
+    the_mock.on_call = fail_from_now;
+    const int code = c_dbcsr_acc_multiply_sparse(ONE, a, a, ONE, c, &options, NULL);
+    the_mock.on_call = NULL;
+    const char* said = captured_stderr();
+    if (code == 0) break;
+    CHECK_CONTAINS(said, cause);
+    check_same(c, dense);
+  }
+  CHECK(failures > 5);
+  check_same(c, expected);
+  sparse_t* all[] = {a, c, warm};
+  for (int i = 0; i < COUNT_OF(all); i++) CHECK_OK(c_dbcsr_acc_sparse_destroy(all[i]));
+  CHECK_OK(c_dbcsr_acc_finalize());
+  CHECK_EQ(the_mock.live, 0);
+  free(dense);
+  free(expected);
+}
+
+static void too_little_memory_leaves_c(void) { check_failures("allocate", 1, "out of device memory"); }
+static void a_failed_launch_leaves_c(void) { check_failures("launch", 5, "c_dbcsr_acc_multiply_sparse"); }
+
+/* More than all stages hold, and no multiple of one. */
+static void pageable_memory_passes_through_stages(void) {
+  enum { SIDE = 2600, ELEMENTS = SIDE * SIDE };
+  require_backend();
+  double* values = malloc(ELEMENTS * sizeof(double));
+  CHECK(values);
+  for (int i = 0; i < ELEMENTS; i++) values[i] = i;
+  const csr_t csr = {
+      dbcsr_type_real_8, 0,          1,          1,     1, ELEMENTS, (int[]){SIDE}, (int[]){SIDE},
+      (int[]){0, 1},     (int[]){0}, (int[]){0}, values};
+  sparse_t* sparse = NULL;
+  CHECK_OK(c_dbcsr_acc_sparse_create(&sparse));
+  CHECK_OK(c_dbcsr_acc_sparse_upload(sparse, &csr));
+  memset(values, 0, ELEMENTS * sizeof(double));
+  CHECK_OK(c_dbcsr_acc_sparse_download(sparse, &csr));
+  for (int i = 0; i < ELEMENTS; i++) CHECK_THAT(values[i] == i, "element %d is %g", i, values[i]);
+  CHECK_OK(c_dbcsr_acc_sparse_destroy(sparse));
+  free(values);
+}
+
+static void refuses_matrices_of_two_devices(void) {
+  require_backend();
+  sparse_t* matrices[MOCK_DEVICES];
+  for (int device = MOCK_DEVICES - 1; device >= 0; device--) {
+    CHECK_OK(c_dbcsr_acc_set_active_device(device));
+    CHECK_OK(c_dbcsr_acc_sparse_create(&matrices[device]));
+  }
+  capture_stderr();
+  const int code = c_dbcsr_acc_multiply_sparse(ONE, matrices[0], matrices[0], ONE, matrices[1], NULL, NULL);
+  CHECK_CONTAINS(captured_stderr(), "not on one device");
+  CHECK_EQ(code, DBCSR_ACC_ERROR_ARGUMENT);
+  for (int device = 0; device < MOCK_DEVICES; device++)
+    CHECK_OK(c_dbcsr_acc_sparse_destroy(matrices[device]));
+}
+
+/* Its norms and limits are whole numbers, so its filter goes wrong. */
+static const char* spoil_kernel(const char* kernel) {
+  return strstr(kernel, "sparse") ? "#define float int\n" : "";
+}
+
+static void a_wrong_kernel_is_not_used(void) {
+  require_backend();
+  the_mock.on_compile = spoil_kernel;
+  sparse_t* sparse = NULL;
+  CHECK_OK(c_dbcsr_acc_sparse_create(&sparse));
+  capture_stderr();
+  const int code = c_dbcsr_acc_sparse_upload(sparse, &(csr_t){dbcsr_type_real_8, .row_ptr = (int[]){0}});
+  CHECK_CONTAINS(captured_stderr(), "its check gave");
+  CHECK_EQ(code, DBCSR_ACC_ERROR_KERNEL);
+  CHECK_OK(c_dbcsr_acc_sparse_destroy(sparse));
+}
+
+TEST_MAIN(CASE(too_little_memory_leaves_c), CASE(a_failed_launch_leaves_c),
+          CASE(pageable_memory_passes_through_stages), CASE(refuses_matrices_of_two_devices),
+          FRESH_CASE(a_wrong_kernel_is_not_used))
