@@ -34,8 +34,6 @@ bench_parts = static_library('bench_parts',
   'report/table_format.c',
   'info/fill_cache.c', 'info/self_test.c',
   'run/benchmark.c',
-  # Whole sparse products
-  'sparse/matrices.c', 'sparse/timed.c', 'sparse/verify.c',
   include_directories: public_include, dependencies: bench_deps,
   c_args: bench_args + [
     '-DINSTALLED_PEER="@0@/acc_bench_peer"'.format(from_bindir['peer']),
@@ -51,13 +49,19 @@ acc_bench_peer = executable('acc_bench_peer', 'peer/acc_bench_peer.c',
 )
 
 bench_programs = []
-foreach name, folder : {'acc_bench_smm': 'run', 'acc_bench_trans': 'run', 'acc_info': 'info', 'acc_bench_sparse': 'sparse'}
+foreach name, folder : {'acc_bench_smm': 'run', 'acc_bench_trans': 'run', 'acc_info': 'info'}
   bench_programs += executable(name, folder / name + '.c',
     link_with: bench_parts, dependencies: [dbcsr_acc_dep, bench_deps],
     link_depends: [acc_bench_peer, suite_stacks], # so that building one program by name gives all it needs
     install: true, install_rpath: bench_rpath,
   )
 endforeach
+
+acc_bench_sparse = executable('acc_bench_sparse',
+  'sparse/acc_bench_sparse.c', 'sparse/matrices.c', 'sparse/timed.c', 'sparse/verify.c',
+  link_with: bench_parts, dependencies: [dbcsr_acc_dep, bench_deps],
+  install: true, install_rpath: bench_rpath,
+)
 
 libxsmm_loop = []
 if libxsmm.found()

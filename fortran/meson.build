@@ -1,5 +1,5 @@
-# The module is installed as source, so a Fortran compiler is needed only for the example and the tests.
-fortran_module = files('dbcsr_acc.f90')
+# The modules are installed as source, so a Fortran compiler is needed only for the examples and the tests.
+fortran_module = files('dbcsr_acc.f90', 'dbcsr_acc_sparse.f90')
 install_headers(fortran_module)
 
 # The Fortran compiler's sanitizer runtime need not be the C compiler's.

@@ -3,6 +3,7 @@
 
 #include "observe/observe.h"
 #include "observe/span.h"
+#include "ops/ops.h"
 #include "ops/sparse/csr.h"
 
 #include <math.h>
@@ -22,11 +23,13 @@ static status_t create(handle_t** matrix) {
   if (!created) return fail_host_memory(sizeof *created);
   created->device = device;
   const status_t status = sparse_hold(device);
-  if (status)
+  if (status) {
     free(created);
-  else
-    *matrix = created;
-  return status;
+    return status;
+  }
+  ops_anticipate(device);
+  *matrix = created;
+  return 0;
 }
 
 int c_dbcsr_acc_sparse_create(handle_t** matrix) { return REPORT(create(matrix)); }

@@ -73,7 +73,7 @@ class Installed:
         self.call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={self.prefix}", *arguments)
 
     def check_example(self, name: str, linkage: str, **env: Any) -> None:
-        expected = {"stack": ": 0 wrong elements", "block_sparse": "C matches matmul"}
+        expected = {"stack": ": 0 wrong elements", "block_sparse": "C matches matmul", "purification": "P matches"}
         self.assertIn(expected[name], self.call(f"./{name}", **env))
         needs_library = "[libdbcsr_acc.so." in self.call("readelf", "--dynamic", name)
         self.assertEqual(needs_library, linkage == "shared")
@@ -137,6 +137,7 @@ class Installed:
             self.call("ninja")
             self.check_example("stack", linkage)
             self.check_example("block_sparse", linkage)
+            self.check_example("purification", linkage)
 
     def test_cmake_refuses_a_newer_version(self) -> None:
         (version,) = self.pkg_config("--modversion", "dbcsr_acc")

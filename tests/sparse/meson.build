@@ -25,3 +25,25 @@ if have_mock
     )
   endforeach
 endif
+
+sparse_programs = {
+  'TEST_BENCHMARK': acc_bench_sparse,
+  'TEST_SPOILER': shared_module('spoiler', 'spoiler.c', include_directories: public_include, dependencies: libdl,
+    override_options: ['b_sanitize=none'],
+  ),
+}
+if have_fortran
+  sparse_programs += {
+    'TEST_MODULE': executable('module', 'module.f90', dependencies: dbcsr_acc_fortran_dep),
+    'TEST_EXAMPLE': purification_example,
+  }
+endif
+sparse_env = backend_env['cpu'] + {'ASAN_OPTIONS': 'verify_asan_link_order=0', 'OMP_WAIT_POLICY': 'passive'}
+sparse_targets = []
+foreach variable, program : sparse_programs
+  sparse_env += {variable: program.full_path()}
+  sparse_targets += program
+endforeach
+test('sparse-programs', python, args: [tap_py, files('test_programs.py')], depends: sparse_targets, env: sparse_env,
+  suite: ['cpu'] + (get_option('b_sanitize') == 'none' ? [] : ['full']), protocol: 'tap', timeout: 600,
+)

@@ -74,7 +74,7 @@ static status_t transcribe_batch(void* transcript, engine_t* engine, const batch
 static status_t multiply(engine_t* engine, const csr_t* csr, double filter_eps, matrix_t* matrix,
                          transcript_t* transcript, double* flops) {
   static const portions_t small = {
-      .meetings = 100, .products = 1000, .shortest_run = 1, .least_uniform_cost = 2e5};
+      .meetings = 100, .products = 200, .shortest_run = 1, .least_uniform_cost = 2e5};
   const product_request_t request = {.alpha = {1, 0},
                                      .beta = {3, type_is_complex(csr->type)},
                                      .a = matrix,
