@@ -35,6 +35,19 @@ static void decide(const void* code, const void* host_tasks, const void* dev_tas
   pthread_mutex_unlock(&lock);
 }
 
+/* DBM's tasks are valid, and reading them all would take longer than the kernel does. A few tell their size.
+ */
+static void guess_largest_dimensions(const int* tasks, c_dbcsr_acc_batch_t* batch) {
+  enum { PICKS = 48, TASK_INTS = 6 };
+  for (int pick = 0; pick < PICKS && pick < batch->size; pick++) {
+    const size_t index = batch->size > PICKS ? (size_t)batch->size * pick / PICKS : (size_t)pick;
+    const int* task = tasks + index * TASK_INTS;
+    if (task[0] > batch->m) batch->m = task[0];
+    if (task[1] > batch->n) batch->n = task[1];
+    if (task[2] > batch->k) batch->k = task[2];
+  }
+}
+
 void dbm_multiply_gpu_launch_kernel(void* stream, double alpha, intptr_t count, const int* host_tasks,
                                     const int* dev_tasks, const double* a, const double* b, double* c) {
   if (role == UNDECIDED) {
@@ -42,16 +55,16 @@ void dbm_multiply_gpu_launch_kernel(void* stream, double alpha, intptr_t count, 
     decide(__builtin_return_address(0), host_tasks, dev_tasks);
   }
   if (role == SERVING) {
-    const c_dbcsr_acc_batch_t batch = {.type = dbcsr_type_real_8,
-                                       .size = (int)count,
-                                       .mixed = true,
-                                       .b_transposed = true,
-                                       .alpha = {alpha, 0},
-                                       .host_entries = host_tasks,
-                                       .dev_entries = dev_tasks,
-                                       .dev_a = a,
-                                       .dev_b = b,
-                                       .dev_c = c};
+    c_dbcsr_acc_batch_t batch = {.type = dbcsr_type_real_8,
+                                 .size = (int)count,
+                                 .mixed = true,
+                                 .b_transposed = true,
+                                 .alpha = {alpha, 0},
+                                 .dev_entries = dev_tasks,
+                                 .dev_a = a,
+                                 .dev_b = b,
+                                 .dev_c = c};
+    guess_largest_dimensions(host_tasks, &batch);
     if (c_dbcsr_acc_multiply_batch(&batch, stream, caller.stream_kind) == 0) return;
     start_forwarding(c_dbcsr_acc_last_error()); /* a refused batch has left C as it was */
   }

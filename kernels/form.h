@@ -1,82 +1,69 @@
 /* What the mixed kernel does with tiles of one form. */
 
-#if BY_COPY
-/* Goes through local memory one column of fragments at a time, so that neighbouring lanes add to neighbouring
- * elements. */
-FUNCTION void update_by_columns(const tile_t* tile, window_t window, GLOBAL element_t* corner,
-                                LOCAL REAL* copy) {
-  const window_t whole_tile = {window.lane, 2 * TILE_ROWS, 2 * TILE_COLUMNS, TILE_ROWS + COPY_PADDING};
-  const unsigned height = MIN(window.rows, TILE_ROWS) * PARTS;
-  const unsigned gap_in_copy = whole_tile.stride * PARTS - height;
-  const unsigned gap_in_c = window.stride * PARTS - height;
-  /* Multiplying by this and shifting divides the few hundred places of a column of fragments exactly. */
-  const unsigned inverse = (unsigned)(1048576.0F / height) + 2;
-  UNROLLED (j, TILE_N) {
-    const int first_column = j * FRAGMENT_N;
-    if (j > 0 && first_column >= window.columns) break;
-    team_barrier();
-    copy_sums(tile, whole_tile, j, copy - first_column * whole_tile.stride * PARTS);
-    team_barrier();
-    GLOBAL REAL* target = (GLOBAL REAL*)(corner + first_column * window.stride);
-    const unsigned count = MIN(window.columns - first_column, FRAGMENT_N) * height;
-    _Pragma("unroll 1") for (unsigned first = 0; first < count; first += LANES) {
-      const unsigned at = first + window.lane;
-      const unsigned column = at * inverse >> 20;
-      if (at < count) add_atomically(target + (at + column * gap_in_c), copy[at + column * gap_in_copy]);
-    }
-  }
-}
-#endif
-
-/* Gives whether the entry reaches the piece's range along k. */
-FUNCTION bool add_product(tile_t* tile, team_t team, entry_t entry, piece_t piece) {
-  line_t rows[TILE_M], columns[TILE_N];
-  UNROLLED (i, TILE_M)
-    rows[i] = line_of(team.a, entry.a, !A_TRANSPOSED, entry.m, entry.k,
-                      piece.row + i * FRAGMENT_M + a_row(team.lane));
-  UNROLLED (j, TILE_N)
-    columns[j] = line_of(team.b, entry.b, entry.b_transposed, entry.n, entry.k,
-                         piece.column + j * FRAGMENT_N + b_column(team.lane));
-  const int end = MIN(entry.k, piece.end_depth);
-  _Pragma("unroll 1") for (int first = piece.first_depth; first < end; first += CHUNK_DEPTH) {
+/* Adds the team's range along k of one entry to the tile at `row` and `column`. Gives whether there was any.
+ */
+FUNCTION bool add_product(tile_t* tile, team_t team, entry_t entry, int row, int column) {
+  const int depth = team.first_depth + lane_depth(team.lane);
+  cursor_t a = cursor_at(team.a, entry.a, !A_TRANSPOSED, entry.m, entry.k, row + a_row(team.lane), depth);
+  cursor_t b =
+      cursor_at(team.b, entry.b, entry.b_transposed, entry.n, entry.k, column + b_column(team.lane), depth);
+  const int extent = MIN(entry.k, team.end_depth) - team.first_depth;
+  _Pragma("unroll 1") for (int left = extent; left > 0; left -= CHUNK_DEPTH) {
     chunk_t chunk;
     UNROLLED (d, DEPTH) {
-      const int depth = first + d * FRAGMENT_K + lane_depth(team.lane);
-      UNROLLED (i, TILE_M) chunk.a[d][i] = load_from_line(rows[i], depth, end);
-      UNROLLED (j, TILE_N) chunk.b[d][j] = load_from_line(columns[j], depth, end);
+      const bool deep = d * FRAGMENT_K + lane_depth(team.lane) < left;
+      UNROLLED (i, TILE_M) chunk.a[d][i] = load_at(a, i * FRAGMENT_M, deep);
+      UNROLLED (j, TILE_N) chunk.b[d][j] = load_at(b, j * FRAGMENT_N, deep);
+      a.address += a.step;
+      b.address += b.step;
     }
-    const int steps = CEIL_DIV((unsigned)(end - first), FRAGMENT_K);
-    multiply_chunk(tile, team.lane, &chunk, MAX(steps, 1));
+    multiply_chunk(tile, team.lane, &chunk, left);
   }
-  return piece.first_depth < end;
+  return extent > 0;
 }
 
-/* Multiplies a piece of the run that begins with `head`, which is entry number `first`. Gives the run's end.
- */
-FUNCTION int IN_FORM(multiply_piece)(team_t team, entry_t head, int first, piece_t piece) {
-  tile_t tile;
-  clear_tile(&tile);
-  bool any_product = false;
-  entry_t entry = head;
-  int next = first;
-  _Pragma("unroll 1") do {
-    any_product |= add_product(&tile, team, entry, piece);
-    if (++next == team.end) break;
-    entry = entry_at(team.entries, next);
-  }
-  while (entry.c == head.c && entry.m == head.m && entry.n == head.n)
-    ;
-  if (!any_product) return next;
+/* Multiplies the team's share of the run that begins with `head`, which is entry number `first`. Gives the
+ * next entry to look at. */
+FUNCTION int IN_FORM(multiply_run)(team_t team, entry_t head, int first, destination_t* destination) {
+  /* Tiles are counted down the columns. Stepping through them takes no division. */
+  const int padded_rows = CEIL_DIV((unsigned)head.m, TILE_ROWS) * TILE_ROWS;
+  int next = first + 1;
+  int column = 0;
+  _Pragma("unroll 1") for (int row = team.share * TILE_ROWS;; row += team.shares * TILE_ROWS) {
+    _Pragma("unroll 1") while (row >= padded_rows) {
+      row -= padded_rows;
+      column += TILE_COLUMNS;
+      if (column >= head.n) return next;
+    }
 
-  /* A complex product with 1 would turn an infinity into NaN. */
-  if (PARTS == 1 || team.alpha_real != 1 || team.alpha_imaginary != 0)
-    scale_tile(&tile, team.alpha_real, team.alpha_imaginary);
-  const window_t window = {team.lane, head.m - piece.row, head.n - piece.column, head.m};
-  GLOBAL element_t* corner = team.c + (head.c + piece.row + piece.column * head.m);
-#if BY_COPY
-  update_by_columns(&tile, window, corner, team.copy);
-#else
-  update_directly(&tile, window, corner);
+    tile_t tile;
+    clear_tile(&tile);
+    bool any_product = false;
+    entry_t entry = head;
+    next = first;
+    _Pragma("unroll 1") do {
+      any_product |= add_product(&tile, team, entry, row, column);
+      next++;
+      if (ONE_ENTRY || next == team.end) break;
+      entry = read_entry(team.entries, next);
+    }
+    while (entry.c == head.c && entry.m == head.m && entry.n == head.n)
+      ;
+    if (!any_product) return next;
+
+    /* A complex product with 1 would turn an infinity into NaN. */
+    if (PARTS == 1 || team.alpha_real != 1 || team.alpha_imaginary != 0)
+      scale_tile(&tile, team.alpha_real, team.alpha_imaginary);
+    const window_t window = {team.lane, head.m - row, head.n - column, head.m};
+    const unsigned corner = row + column * head.m;
+#if BULK_UPDATE
+    if (destination->is_copy) {
+      UNROLLED (j, TILE_N)
+        destination->any_tiny |= copy_sums(&tile, window, j, destination->copy + corner * PARTS);
+      destination->is_filled = true;
+      continue;
+    }
 #endif
-  return next;
+    update_directly(&tile, window, team.c + (head.c + corner));
+  }
 }

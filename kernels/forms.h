@@ -17,108 +17,88 @@
 #define place_of_sum IN_FORM(place_of_sum)
 #define update_directly IN_FORM(update_directly)
 #define copy_sums IN_FORM(copy_sums)
-#define update_by_columns IN_FORM(update_by_columns)
 #define add_product IN_FORM(add_product)
 
 /* An entry, whichever format it came in. */
-typedef struct __attribute__((aligned(16))) {
-  unsigned a, b, c;
+typedef struct {
   int m, n, k;
+  unsigned a, b, c;
   int b_transposed;
-  int tile; /* the TILE_NUMBER that suits it; 0 if there is nothing to do */
 } entry_t;
-
-#define TILE_NUMBER(tile_m, tile_n) (16 * (tile_m) + (tile_n))
 
 typedef struct {
   GLOBAL const int* ints;
   int format;                /* src/ops/tile/products.h describes each */
   int m, n, k, b_transposed; /* for entries that do not say */
-  /* The group's entries, from number `first` on. A REPRODUCIBLE kernel's have no bound, and so no copy. */
-  LOCAL const entry_t* copy;
-  int first;
 } entries_t;
 
 typedef struct __attribute__((aligned(16))) {
   unsigned dims, a, b, c;
 } compact_entry_t;
 
-FUNCTION int tile_for(int m, int n) {
-  if (m <= 0 || n <= 0) return 0;
-#define RETURN_IF_SUITED(tile_m, tile_n, most_m, most_n)                                                     \
-  if (m <= (most_m) && n <= (most_n)) return TILE_NUMBER(tile_m, tile_n);
-  EACH_FORM(RETURN_IF_SUITED)
-  return 0;
-}
-
 FUNCTION entry_t read_entry(entries_t entries, int index) {
-  entry_t entry;
+  GLOBAL const int* ints = entries.ints + (unsigned)(index * entries.format);
   if (entries.format == COMPACT_FORMAT) {
-    const compact_entry_t compact = ((GLOBAL const compact_entry_t*)entries.ints)[index];
-    entry.m = compact.dims % (1U << M_BITS);
-    entry.n = (compact.dims >> M_BITS) % (1U << N_BITS);
-    entry.k = (compact.dims >> (M_BITS + N_BITS)) % (1U << K_BITS);
-    entry.b_transposed = !(compact.dims >> (M_BITS + N_BITS + K_BITS));
-    entry.a = compact.a;
-    entry.b = compact.b;
-    entry.c = compact.c;
-  } else {
-    GLOBAL const int* ints = entries.ints + index * entries.format;
-    const bool has_dims = entries.format != UNIFORM_FORMAT;
-    GLOBAL const int* offsets = has_dims ? ints + 3 : ints;
-    entry.m = has_dims ? ints[0] : entries.m;
-    entry.n = has_dims ? ints[1] : entries.n;
-    entry.k = has_dims ? ints[2] : entries.k;
-    entry.b_transposed = entries.format == WIDE_FORMAT ? ints[6] : entries.b_transposed;
-    entry.a = offsets[0];
-    entry.b = offsets[1];
-    entry.c = offsets[2];
+    const compact_entry_t compact = *(GLOBAL const compact_entry_t*)ints;
+    const int m = compact.dims % (1U << M_BITS);
+    const int n = (compact.dims >> M_BITS) % (1U << N_BITS);
+    const int k = (compact.dims >> (M_BITS + N_BITS)) % (1U << K_BITS);
+    const bool is_plain = compact.dims >> (M_BITS + N_BITS + K_BITS);
+    const entry_t entry = {m, n, k, compact.a, compact.b, compact.c, !is_plain};
+    return entry;
   }
-  entry.tile = tile_for(entry.m, entry.n);
+  if (entries.format == UNIFORM_FORMAT) {
+    const entry_t entry = {entries.m,         entries.n,         entries.k,           (unsigned)ints[0],
+                           (unsigned)ints[1], (unsigned)ints[2], entries.b_transposed};
+    return entry;
+  }
+  const int b_transposed = entries.format == WIDE_FORMAT ? ints[6] : entries.b_transposed;
+  const entry_t entry = {ints[0],           ints[1],           ints[2],     (unsigned)ints[3],
+                         (unsigned)ints[4], (unsigned)ints[5], b_transposed};
   return entry;
-}
-
-FUNCTION entry_t entry_at(entries_t entries, int index) {
-  if (REPRODUCIBLE) return read_entry(entries, index);
-  return entries.copy[index - entries.first];
 }
 
 /* What a team needs to work on any of its entries. */
 typedef struct {
   entries_t entries;
   int end; /* of the team's stretch of them */
+  int share, shares;
+  int first_depth, end_depth; /* its slice along k */
   GLOBAL const element_t *a, *b;
   GLOBAL element_t* c;
   REAL alpha_real, alpha_imaginary;
   int lane;
+  int most_copied;
   LOCAL REAL* copy;
 } team_t;
 
-/* A team's piece of a product: the tile at `row` and `column`, over a range along k. */
+/* Where the tiles of a run go: to C, or to a copy of its block in local memory. */
 typedef struct {
-  int row, column;
-  int first_depth, end_depth; /* an entry may end sooner */
-} piece_t;
+  int is_copy, is_filled, any_tiny;
+  LOCAL REAL* copy;
+} destination_t;
 
-/* A lane's way along k through one row of A, or one column of B. */
+/* A lane's way along k through a block of A; or of B, with its columns for rows. */
 typedef struct {
-  GLOBAL const char* start;
-  unsigned stride; /* in bytes */
-} line_t;
+  GLOBAL const element_t* address; /* in the tile's first fragment */
+  unsigned step;                   /* to the next fragment along k */
+  unsigned row_stride;
+  int rows; /* of the block, from the lane's own on */
+} cursor_t;
 
-/* A row past the edge only feeds sums that are never stored, so the last row does as well as zeros. */
-FUNCTION line_t line_of(GLOBAL const element_t* buffer, unsigned block, bool rows_adjacent, int rows,
-                        int depth, int row) {
-  const unsigned start = block + MIN(row, rows - 1) * (rows_adjacent ? 1 : depth);
-  const line_t line = {(GLOBAL const char*)(buffer + start),
-                       (unsigned)sizeof(element_t) * (rows_adjacent ? rows : 1)};
-  return line;
+/* The block has `rows` x `extent` elements. */
+FUNCTION cursor_t cursor_at(GLOBAL const element_t* buffer, unsigned block, bool rows_adjacent, int rows,
+                            int extent, int row, int depth) {
+  const unsigned row_stride = rows_adjacent ? 1 : extent;
+  const unsigned depth_stride = rows_adjacent ? rows : 1;
+  const cursor_t cursor = {buffer + (block + row * row_stride + depth * depth_stride),
+                           FRAGMENT_K * depth_stride, row_stride, rows - row};
+  return cursor;
 }
 
 /* Nothing outside a block is read: its neighbour may hold NaN. */
-FUNCTION element_t load_from_line(line_t line, unsigned depth, unsigned end) {
-  GLOBAL const char* address = line.start + (uint64)line.stride * depth;
+FUNCTION element_t load_at(cursor_t cursor, int row, bool deep) {
   element_t element = {{0}};
-  if (depth < end) element = *(GLOBAL const element_t*)address;
+  if (deep && row < cursor.rows) element = cursor.address[row * cursor.row_stride];
   return element;
 }

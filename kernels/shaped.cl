@@ -153,7 +153,7 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
       if (current >= end) break;
       UNROLLED (index, SLAB_CHUNKS) {
         const int i = s * SLAB_CHUNKS + index;
-        multiply_chunk(&tile, lane, &ring[i % BATCH], SLAB_STEPS - index * DEPTH);
+        multiply_chunk(&tile, lane, &ring[i % BATCH], SLAB_DEPTH - index * CHUNK_DEPTH);
         if (AHEAD || i + BATCH < ROUND * SLAB_CHUNKS)
           load_ahead(&ring[i % BATCH], view, slabs, first, end, i + BATCH);
       }

@@ -8,28 +8,13 @@ FUNCTION void update_by_copy(const tile_t* tile, window_t window, GLOBAL element
   const int count = PARTS * M * MIN(window.columns, TILE_COLUMNS);
   GLOBAL REAL* target = (GLOBAL REAL*)corner;
 #  if BULK_UPDATE
-  /* The copy engine wants both sides aligned alike. */
-  const unsigned unit = 16 / REAL_BYTES;
-  const unsigned shift = (unsigned)(int64)corner / REAL_BYTES % unit;
-  copy += shift;
-  if (lane == 0) bulk_wait();
-#  endif
-  team_barrier();
+  LOCAL REAL* start = begin_bulk_update(lane, copy, target);
   bool any_tiny = false;
-  UNROLLED (j, TILE_N) any_tiny |= copy_sums(tile, window, j, copy);
-#  if BULK_UPDATE
-  bulk_publish();
-  team_barrier();
-  if (REAL_BYTES == 4 && team_any(any_tiny)) {
-    _Pragma("unroll 1") for (int at = lane; at < count; at += LANES) add_atomically(target + at, copy[at]);
-    return;
-  }
-  const int head = MIN((int)((unit - shift) % unit), count);
-  const int body = (count - head) / unit * unit;
-  if (lane == 0 && body > 0) bulk_add(target + head, copy + head, body * REAL_BYTES);
-  const int ragged = lane < head ? lane : lane + body;
-  if (ragged < count) add_atomically(target + ragged, copy[ragged]);
+  UNROLLED (j, TILE_N) any_tiny |= copy_sums(tile, window, j, start);
+  finish_bulk_update(lane, start, target, count, any_tiny);
 #  else
+  team_barrier();
+  UNROLLED (j, TILE_N) copy_sums(tile, window, j, copy);
   team_barrier();
   UNROLLED (round, CEIL_DIV(PARTS * M * MIN(N, TILE_COLUMNS), LANES))
     if (round * LANES + lane < count)

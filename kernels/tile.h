@@ -91,13 +91,14 @@ FUNCTION void multiply_steps(tile_t* tile, int part, step_t step, step_t next, b
       }
 }
 
-/* Uses the chunk's first `steps` fragments along k, STEPS at a time. A complex product is four real ones. */
-FUNCTION void multiply_chunk(tile_t* tile, int lane, const chunk_t* chunk, int steps) {
+/* Uses the chunk up to `depth`, which is above 0, STEPS fragments at a time. A complex product is four real
+ * ones. */
+FUNCTION void multiply_chunk(tile_t* tile, int lane, const chunk_t* chunk, int depth) {
   UNROLLED (turn, CEIL_DIV(DEPTH, STEPS)) {
     const int d = turn * STEPS;
     const int next = MIN(d + STEPS, DEPTH) - 1;
-    const bool both = next > d && next < steps;
-    if (d < steps)
+    const bool both = next > d && next * FRAGMENT_K < depth;
+    if (d == 0 || d * FRAGMENT_K < depth)
       UNROLLED (a_part, PARTS)
         UNROLLED (b_part, PARTS)
           multiply_steps(tile, a_part ^ b_part, step_of(chunk, lane, d, a_part, b_part),

@@ -24,8 +24,8 @@ static const char* const fixed_columns[NFIXED] = {"device", "arch",    "backend"
                                                   "m",      "n",       "k",       "kernel",
                                                   "stack",  "entries", "gflops",  "heuristic_gflops"};
 
-const char* const table_kernel_names[TABLE_KERNELS] = {"shaped", "large", "mixed"};
-const char* const table_stack_names[TABLE_STACKS] = {"long", "short", "short_runs"};
+const char* const table_kernel_names[TABLE_KERNELS + 1] = {"shaped", "large", "mixed"};
+const char* const table_stack_names[TABLE_STACKS + 1] = {"long", "short", "short_runs", "large_blocks"};
 const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
                                                      "batch", "ahead",   "teams",  "groups", "spread",
                                                      "clamp", "evict_b", "update"};
@@ -118,20 +118,20 @@ static status_t check_backend(const text_t* text, const char* name) {
   return text_fail(text, "backend is '%.40s': use %s", name, list_choices(names).text);
 }
 
-static status_t read_choice(const reader_t* reader, int column, const char* const names[3], int* index) {
-  _Static_assert(TABLE_KERNELS == 3 && TABLE_STACKS == 3, "the message names three");
+static status_t read_choice(const reader_t* reader, int column, const char* const* names, int count,
+                            int* index) {
   const char* name = cell(reader, column);
-  *index = *name ? table_name_index(names, 3, name) : 0;
+  *index = *name ? table_name_index(names, count, name) : 0;
   if (*index >= 0) return 0;
-  return text_fail(reader->text, "%s is '%.40s': use %s, %s or %s", fixed_columns[column], name, names[0],
-                   names[1], names[2]);
+  return text_fail(reader->text, "%s is '%.40s': use %s", fixed_columns[column], name,
+                   list_choices(names).text);
 }
 
 static status_t read_key(const reader_t* reader, table_key_t* key) {
   const text_t* text = reader->text;
   if (type_parse(cell(reader, TYPE), &key->shape.type)) return text_fail(text, "%s", failure_cause());
-  TRY(read_choice(reader, KERNEL, table_kernel_names, &key->kernel));
-  TRY(read_choice(reader, STACK, table_stack_names, &key->stack));
+  TRY(read_choice(reader, KERNEL, table_kernel_names, TABLE_KERNELS, &key->kernel));
+  TRY(read_choice(reader, STACK, table_stack_names, TABLE_STACKS, &key->stack));
   int* const sizes[] = {&key->shape.m, &key->shape.n, &key->shape.k};
   for (int i = 0; i < COUNT_OF(sizes); i++) {
     const char* size = cell(reader, M + i);

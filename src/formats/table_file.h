@@ -15,9 +15,9 @@ typedef struct {
 
 /* The values of the columns `kernel` and `stack`. An empty cell stands for the first, and only the first
  * kernel has rows for single shapes. */
-enum { TABLE_KERNELS = 3, TABLE_STACKS = 3 };
-extern const char* const table_kernel_names[TABLE_KERNELS];
-extern const char* const table_stack_names[TABLE_STACKS];
+enum { TABLE_KERNELS = 3, TABLE_STACKS = 4 };
+extern const char* const table_kernel_names[TABLE_KERNELS + 1]; /* ends with NULL */
+extern const char* const table_stack_names[TABLE_STACKS + 1];   /* ends with NULL */
 
 /* The work that a row serves. It has no padding, so that it can be a key. */
 typedef struct {

@@ -49,8 +49,9 @@ typedef struct {
   void* handle; /* the backend's */
 } kernel_t;
 
-/* A short stack wants its work spread, a long one wants reuse, and short runs want cheap updates of C. */
-typedef enum { LONG_STACK, SHORT_STACK, SHORT_RUNS } stack_kind_t;
+/* A short stack wants its work spread, a long one wants reuse, short runs want cheap updates of C, and the
+ * large blocks of a mixed one want large tiles. */
+typedef enum { LONG_STACK, SHORT_STACK, SHORT_RUNS, LARGE_BLOCKS } stack_kind_t;
 
 typedef void (*candidate_visitor_t)(void* context, params_t params);
 

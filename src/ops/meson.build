@@ -5,7 +5,6 @@ sources += files(
   'multiply/multiply.c',
   'multiply/order.c',
   'multiply/stage.c',
-  'multiply/survey.c',
   'norms/norms.c',
   'ops.c',
   'regroup/regroup.c',

@@ -155,7 +155,8 @@ static void write_origin(plan_t* plan, const row_t* row, const hardware_t* hardw
 }
 
 table_key_t table_key_for(const recipe_t* recipe, stack_kind_t kind) {
-  _Static_assert(LONG_STACK == 0 && SHORT_STACK == 1 && SHORT_RUNS == 2, "as in table_stack_names");
+  _Static_assert(LONG_STACK == 0 && SHORT_STACK == 1 && SHORT_RUNS == 2 && LARGE_BLOCKS == 3,
+                 "as in table_stack_names");
   const bool takes_any_shape = recipe->family->suffix;
   const dims_t dims = takes_any_shape ? (dims_t){0} : recipe->dims;
   return (table_key_t){.shape = {recipe->type, dims.m, dims.n, dims.k, 0},

@@ -170,7 +170,7 @@ static void refuses_bad_arguments(void) {
   if (!backend_is("cuda"))
     CHECK_REFUSED(c_dbcsr_acc_multiply_batch(&good, NULL, DBCSR_ACC_STREAM_CUDA), "needs the cuda backend");
   if (!backend_is("hip"))
-    CHECK_REFUSED(c_dbcsr_acc_multiply_batch(&good, NULL, DBCSR_ACC_STREAM_HIP), "but DBCSR_ACC_BACKEND is");
+    CHECK_REFUSED(c_dbcsr_acc_multiply_batch(&good, NULL, DBCSR_ACC_STREAM_HIP), "needs the hip backend");
   problem_verify(problem, 0, stream);
   CHECK_OK(c_dbcsr_acc_stream_destroy(stream));
   problem_free(problem);

@@ -216,7 +216,7 @@ recipe_t regrouped_recipe(int index) {
       {F64, {39, 45}, {40, 43}, {2, 3}, .mixed = true, .route = AS_STACK},
   };
   recipe_t recipe = recipes[index];
-  recipe.size = 2100;
+  recipe.size = recipe.mixed ? 7600 : 2100; /* just enough traffic to C */
   recipe.run = 8;
   recipe.order = SHUFFLED;
   recipe.seed = index;

@@ -157,7 +157,7 @@ static void forwards_a_refused_batch(void) {
   load_cp2k("2025_2");
   capture_stderr();
   CHECK_EQ(multiply_too_large_a_block(), 1);
-  CHECK_CONTAINS(captured_stderr(), "own kernel: entry 0: m is 32769");
+  CHECK_CONTAINS(captured_stderr(), "own kernel: m is 32769");
 }
 
 static void refused_without_a_kernel(void) {

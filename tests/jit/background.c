@@ -84,7 +84,7 @@ static void check_served_while_held_in(const char* place) {
   multiply(4, LONG_STACK);
   AWAIT(waiting);
   multiply(4, 100);
-  CHECK_CONTAINS(launched, "smm_double_mixed");
+  CHECK_CONTAINS(launched, "smm_double_generic");
   check_transpose((transposition_t){F64, 23, 13, .size = 3000});
   CHECK_CONTAINS(launched, "transpose_double_generic");
   held = NULL;

@@ -1,8 +1,12 @@
 #include "ops/mixed/forms.h"
 
+#include "ops/tile/products.h"
 #include "util/numbers.h"
 
-enum { ANY = DBCSR_ACC_MAX_DIM };
+#include <limits.h>
+
+/* Nothing has checked entries that are only on the device, and none may be passed over. */
+enum { ANY = INT_MAX };
 
 /* In elements. A small block in a large tile would waste loads and products, and a large one in small tiles
  * would load its operands many times over. */
@@ -27,20 +31,31 @@ static form_t form_for(int rows, int columns, const mixed_params_t* params, cons
   return form;
 }
 
+/* Where several forms of the catalogue become the same tile, the last one stands for all. */
+static void add_form(mixed_layout_t* layout, form_t form) {
+  int kept = 0;
+  for (int i = 0; i < layout->nforms; i++)
+    if (layout->forms[i].tile_m != form.tile_m || layout->forms[i].tile_n != form.tile_n)
+      layout->forms[kept++] = layout->forms[i];
+  layout->forms[kept] = form;
+  layout->nforms = kept + 1;
+}
+
 mixed_layout_t mixed_layout(const recipe_t* recipe, const hardware_t* hardware, bool one_form) {
   const mixed_params_t* params = mixed_params(recipe);
-  mixed_layout_t layout = {.fragments = fragments_for(params->steps, (dims_t){ANY, ANY, ANY}, hardware)};
+  mixed_layout_t layout = {
+      .fragments = fragments_for(params->steps, (dims_t){DBCSR_ACC_MAX_DIM, DBCSR_ACC_MAX_DIM, 1}, hardware)};
   const fragments_t* fragments = &layout.fragments;
+  layout.one_entry = params->batch == 1 && !(recipe->variant & REPRODUCIBLE);
   layout.threads = params->teams * fragments->lanes;
-  int tallest = 0;
   for (int i = one_form ? MOST_FORMS - 1 : 0; i < MOST_FORMS; i++) {
     form_t form = form_for(catalogue[i].rows, catalogue[i].columns, params, fragments);
     form.most_m = catalogue[i].most_m;
     form.most_n = catalogue[i].most_n;
-    layout.forms[layout.nforms++] = form;
-    tallest = max_int(tallest, form.tile_m * fragments->m);
+    add_form(&layout, form);
   }
-  if (params->update)
-    layout.copy_bytes = (tallest + COPY_PADDING) * fragments->n * (int)type_size(recipe->type);
+  enum { ALIGNMENT = 16 }; /* room to align a copy as it lies in C */
+  if (params->update && !(recipe->variant & REPRODUCIBLE))
+    layout.copy_bytes = params->update * COPY_UNIT * (int)type_size(recipe->type) + ALIGNMENT;
   return layout;
 }

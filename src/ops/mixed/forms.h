@@ -9,10 +9,10 @@ typedef struct __attribute__((may_alias)) {
   int tile_m, tile_n; /* the most fragments down and across a tile */
   int area;           /* the most fragments in a tile */
   int depth;          /* fragments of A and B together in a chunk */
-  int batch;          /* entries in a team's stretch, unless they have runs */
+  int batch;          /* most entries in a team's stretch, where they have runs; 1 gives a leaner kernel */
   int teams;          /* in a group */
   int groups;         /* that a compute unit holds at once */
-  int update;         /* 1 if a tile is put in order in local memory before it is added to C */
+  int update;         /* the most elements of C, in units of COPY_UNIT, that go through the copy engine */
 } mixed_params_t;
 
 static inline mixed_params_t* mixed_params(const recipe_t* recipe) {
@@ -24,11 +24,12 @@ typedef struct {
   int most_m, most_n;        /* of the blocks that it is for */
 } form_t;
 
-enum { MOST_FORMS = 9, COPY_PADDING = 2 };
+enum { MOST_FORMS = 9, COPY_UNIT = 128 };
 
 typedef struct {
   fragments_t fragments;
   int threads;
+  bool one_entry; /* each team takes one whole entry */
   int copy_bytes; /* of each team */
   int nforms;
   form_t forms[MOST_FORMS]; /* a block gets the first that is for it, and the last is for all */

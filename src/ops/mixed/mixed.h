@@ -11,3 +11,5 @@ extern const family_t mixed_family, generic_family;
 /* `variant` is from variant_for. */
 recipe_t mixed_recipe(type_t type, int variant);
 recipe_t generic_recipe(type_t type, int variant);
+/* Whether a batch is of the kind LARGE_BLOCKS. `mean_block` counts elements of C. */
+bool mixed_blocks_are_large(dims_t largest, double mean_block);

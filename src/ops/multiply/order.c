@@ -5,14 +5,15 @@
 enum { SAMPLE = 128 }; /* neighbouring entries from the middle */
 _Static_assert(SAMPLE* MIXED_INTS * sizeof(int) <= PEEK_BYTES, "a sample must fit");
 
-static double mean_block_of_c(const batch_t* batch) {
+double mean_block_of_c(const batch_t* batch) {
   enum { PICKS = 32 };
-  if (!batch->mixed) return (double)batch->dims.m * batch->dims.n;
-  if (!batch->host_entries) return 0;
+  const double largest = (double)batch->dims.m * batch->dims.n;
+  if (!batch->mixed) return largest;
+  if (!batch->host_entries) return largest / 2;
   double sum = 0;
   for (int pick = 0; pick < PICKS; pick++) {
-    const product_t product = batch_product(batch, (int)((int64_t)batch->size * pick / PICKS));
-    sum += (double)product.m * product.n;
+    const int* dims = batch->host_entries + (size_t)batch->size * pick / PICKS * batch->stride;
+    sum += (double)dims[0] * dims[1];
   }
   return sum / PICKS;
 }
@@ -20,11 +21,15 @@ static double mean_block_of_c(const batch_t* batch) {
 bool order_matters(const batch_t* batch) {
   /* A large GPU adds this much to C in the time that one more launch and the sorting take. */
   static const double LEAST_BYTES = 24e6;
+  /* Below this, copying the entries of a mixed batch takes the host longer than the updates take the device.
+   */
+  static const double LEAST_MIXED_BYTES = 100e6;
   enum { LEAST_ENTRIES = 2048 }; /* fewer leave each team a single entry, and so no run */
   if (batch->size < LEAST_ENTRIES) return false;
   /* With entries that are on the device already, the sorting cannot hide behind an earlier kernel. */
   if (batch->mixed && batch->device_entries) return false;
-  return batch->size * mean_block_of_c(batch) * (double)type_size(batch->type) >= LEAST_BYTES;
+  const double bytes = batch->size * mean_block_of_c(batch) * (double)type_size(batch->type);
+  return bytes >= (batch->mixed ? LEAST_MIXED_BYTES : LEAST_BYTES);
 }
 
 static entry_order_t judge(const int* offsets_into_c, int stride) {

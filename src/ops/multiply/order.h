@@ -5,6 +5,8 @@
 #include "observe/served.h"
 #include "runtime/workspace.h"
 
+/* The elements of C in an entry, roughly. */
+double mean_block_of_c(const batch_t* batch);
 /* Whether updating C after every entry would take clearly longer than regrouping. */
 bool order_matters(const batch_t* batch);
 

@@ -8,8 +8,19 @@
 
 extern const char text_of_regroup[];
 
-enum { THREADS = 1024, THREAD_ENTRIES = 32, BUCKETS = 4096, PARTITIONS = 8 };
+enum { THREADS = 1024, BUCKETS = 4096 };
 enum { REPRODUCIBLE = 1 }; /* the variant */
+
+typedef struct {
+  int thread_entries; /* in a segment, for each thread of a group */
+  int partitions;     /* groups that share a segment */
+} geometry_t;
+
+/* Half of DBCSR's longest stack has nearly all of its runs. Reproducible sums pay a launch for each segment.
+ */
+static geometry_t geometry_of(const recipe_t* recipe) {
+  return recipe->variant == REPRODUCIBLE ? (geometry_t){32, 16} : (geometry_t){16, 4};
+}
 
 recipe_t regroup_recipe(bool reproducible) {
   /* It moves no numbers, so the type that every device has will do. */
@@ -24,16 +35,18 @@ static int* scratch_of(const regroup_t* work) { return work->memory + (size_t)wo
 
 const int* regroup_bucket_ends(const regroup_t* work) { return scratch_of(work) + 2 * (size_t)work->size; }
 
-int regroup_segment(const kernel_t* kernel) { return kernel->threads * THREAD_ENTRIES; }
+int regroup_segment(const kernel_t* kernel) {
+  return kernel->threads * geometry_of(&kernel->recipe).thread_entries;
+}
 
 static int floor_log2(int value) { return 31 - __builtin_clz(value); }
 
 static void write_source(source_t* source) {
   /* Every device grants a quarter of its largest group, whatever registers that needs. */
   const int wanted = source->recipe->portable ? THREADS / 4 : THREADS;
-  source_define(source, "THREAD_ENTRIES", THREAD_ENTRIES);
+  source_define(source, "THREAD_ENTRIES", geometry_of(source->recipe).thread_entries);
   source_define(source, "BUCKETS", BUCKETS);
-  source_define(source, "PARTITIONS", PARTITIONS);
+  source_define(source, "PARTITIONS", geometry_of(source->recipe).partitions);
   source_define(source, "REPRODUCIBLE", source->recipe->variant == REPRODUCIBLE);
   source_add_prelude(source, 1 << floor_log2(threads_for(wanted, source->hardware)), 1);
   source_add(source, text_of_regroup);
@@ -49,7 +62,7 @@ static status_t launch(const kernel_t* kernel, stream_t* stream, const void* reg
                                   int_argument(work->ints),
                                   int_argument(work->c_index),
                                   int_argument(floor_log2(work->block_elements))};
-  const int groups = PARTITIONS * ceil_div(work->size, regroup_segment(kernel));
+  const int groups = geometry_of(&kernel->recipe).partitions * ceil_div(work->size, regroup_segment(kernel));
   return kernel_launch(kernel, stream, groups, 0, arguments, COUNT_OF(arguments));
 }
 

@@ -2,7 +2,7 @@
 
 #include "util/numbers.h"
 
-extern const char text_of_atomic[], text_of_fragment[];
+extern const char text_of_atomic[], text_of_bulk[], text_of_fragment[];
 
 static int lanes_across(int extent, int most) {
   while (most >= 2 * extent) most /= 2;
@@ -56,5 +56,6 @@ void source_add_fragments(source_t* source, const fragments_t* fragments, int th
                 !source->recipe->portable && team_is_nvidia_warp(fragments, source->hardware));
   source_add_prelude(source, threads, groups);
   source_add(source, text_of_atomic);
+  source_add(source, text_of_bulk);
   source_add(source, text_of_fragment);
 }

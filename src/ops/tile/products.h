@@ -30,6 +30,7 @@ typedef struct {
   int size;
   dims_t dims;            /* of a uniform batch; else what no entry is expected to exceed */
   bool b_transposed;      /* for entries that do not say */
+  double mean_block;      /* elements of C in an entry, roughly */
   bool has_runs;          /* entries of one block of C may well follow each other */
   const int* bucket_ends; /* for a reproducible kernel, from the regrouping */
   int units;              /* compute units to spread the work over */

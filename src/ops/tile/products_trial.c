@@ -69,6 +69,7 @@ status_t trial_of_products(const kernel_t* kernel, trial_t* trial, entry_format_
                      .entries = trial->device_ints,
                      .format = format,
                      .b_transposed = variant & B_TRANSPOSED,
+                     .mean_block = TRIAL_LARGEST_BLOCK, /* so that no way to update C is left out */
                      .has_runs = true,
                      .units = 1};
 
