@@ -77,11 +77,11 @@ typedef struct c_dbcsr_acc_sparse_report_t {
 
 /* C = alpha A B + beta C. alpha and beta are a real and an imaginary part, which is 0 for a real type. C may
  * be blank, or be A or B. If beta is 0, C's values are not read and its blocks count only with
- * retain_sparsity. If alpha is 0, there are no products. `options` and `report` may be NULL. */
+ * retain_sparsity. If alpha is 0, there are no products. `options` and `results` may be NULL. */
 int c_dbcsr_acc_multiply_sparse(const double alpha[2], const c_dbcsr_acc_sparse_t* a,
                                 const c_dbcsr_acc_sparse_t* b, const double beta[2], c_dbcsr_acc_sparse_t* c,
                                 const c_dbcsr_acc_sparse_options_t* options,
-                                c_dbcsr_acc_sparse_report_t* report);
+                                c_dbcsr_acc_sparse_report_t* results);
 
 /* Frees the memory that these functions keep for reuse on the active device. Finalizing does so too. */
 int c_dbcsr_acc_sparse_trim(void);

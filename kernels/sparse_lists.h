@@ -1,6 +1,6 @@
 /* Bitmaps, searches, prefix sums and sorting. No step has a barrier or an atomic operation, so each gives the
  * same result in any order of its items, and runs as a plain loop on the CPU. */
-#define STEP(name) FUNCTION void name(const work_t* work, int item, int lane)
+#define STEP(name) FUNCTION void name(const work_t* work, int item, __attribute__((unused)) int lane)
 #define INPUT_OF(type) ((GLOBAL const type*)work->input)
 #define OUTPUT_OF(type) ((GLOBAL type*)work->output)
 #define RECORDS_OF(type) ((GLOBAL const type*)work->records)
@@ -24,12 +24,13 @@ FUNCTION int search(GLOBAL const int64* keys, int stride, int count, int64 key) 
   return low;
 }
 
+/* A record and a line begin with their key. */
 FUNCTION int search_records(GLOBAL const record_t* records, int count, int64 key) {
-  return search(&records->key, sizeof(record_t) / sizeof(int64), count, key);
+  return search((GLOBAL const int64*)records, sizeof(record_t) / sizeof(int64), count, key);
 }
 
 FUNCTION int search_lines(GLOBAL const line_t* lines, int count, int64 key) {
-  return search(&lines->key, sizeof(line_t) / sizeof(int64), count, key);
+  return search((GLOBAL const int64*)lines, sizeof(line_t) / sizeof(int64), count, key);
 }
 
 /* An item of the next three is a `stretch` of a list of `size`. */

@@ -91,19 +91,15 @@ FUNCTION int64 block_start(const work_t* work, line_t line, unsigned column, int
   return (int64)line.first_element * work->parts + rank_of(column, line.columns) * numbers;
 }
 
-FUNCTION void copy_numbers(const work_t* work, int lane, GLOBAL const REAL* __restrict__ source,
-                           GLOBAL REAL* __restrict__ target, int64 numbers) {
-  for (int64 i = lane; i < numbers; i += LANES_PER_ITEM) target[i] = source[i];
-}
-
 /* An item is one of the records: a block of the host's. */
 STEP(gather_block) {
   const piece_t block = RECORDS_OF(piece_t)[item];
   const line_t line = work->c_lines[search_lines(work->c_lines, work->c_nlines, block.key)];
   const int64 numbers = numbers_in_block(work, work->c_tiles + line.tile);
   if (numbers == 0) return;
-  copy_numbers(work, lane, INPUT_OF(REAL) + (int64)block.offset * work->parts,
-               OUTPUT_OF(REAL) + block_start(work, line, block.columns, numbers), numbers);
+  GLOBAL const REAL* __restrict__ source = INPUT_OF(REAL) + (int64)block.offset * work->parts;
+  GLOBAL REAL* __restrict__ target = OUTPUT_OF(REAL) + block_start(work, line, block.columns, numbers);
+  for (int64 i = lane; i < numbers; i += LANES_PER_ITEM) target[i] = source[i];
 }
 
 FUNCTION void scale_numbers(const work_t* work, int lane, GLOBAL const REAL* __restrict__ source,

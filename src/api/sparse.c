@@ -150,7 +150,7 @@ static status_t multiply(const double alpha[2], const handle_t* a, const handle_
 int c_dbcsr_acc_multiply_sparse(const double alpha[2], const handle_t* a, const handle_t* b,
                                 const double beta[2], handle_t* c,
                                 const c_dbcsr_acc_sparse_options_t* options,
-                                c_dbcsr_acc_sparse_report_t* outcome) {
+                                c_dbcsr_acc_sparse_report_t* results) {
   c_dbcsr_acc_sparse_report_t unwanted;
-  return REPORT(multiply(alpha, a, b, beta, c, options, outcome ? outcome : &unwanted));
+  return REPORT(multiply(alpha, a, b, beta, c, options, results ? results : &unwanted));
 }

@@ -73,7 +73,11 @@ class Installed:
         self.call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={self.prefix}", *arguments)
 
     def check_example(self, name: str, linkage: str, **env: Any) -> None:
-        expected = {"stack": ": 0 wrong elements", "block_sparse": "C matches matmul", "purification": "P matches"}
+        expected = {
+            "stack": ": 0 wrong elements",
+            "block_sparse": "C matches matmul",
+            "purification": "P matches",
+        }
         self.assertIn(expected[name], self.call(f"./{name}", **env))
         needs_library = "[libdbcsr_acc.so." in self.call("readelf", "--dynamic", name)
         self.assertEqual(needs_library, linkage == "shared")

@@ -1,4 +1,4 @@
-"""acc_bench_sparse, whose checks also cover products too large for a dense reference, and the Fortran programs."""
+"""The Fortran programs, and acc_bench_sparse, which checks products too large for a dense reference."""
 
 import json
 import os
@@ -9,7 +9,9 @@ from typing import Any
 
 def run(variable: str, *arguments: str, **settings: str) -> subprocess.CompletedProcess[str]:
     command = [os.environ[variable], *arguments]
-    return subprocess.run(command, env={**os.environ, **settings}, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        command, env={**os.environ, **settings}, capture_output=True, text=True, check=False
+    )
 
 
 class Benchmark(unittest.TestCase):
@@ -34,14 +36,16 @@ class Benchmark(unittest.TestCase):
 
     def test_a_long_band_filtered_and_retained(self) -> None:
         band = "--sizes 1,2 --rows 20000 --band 3 --occupation 0.7 --type cfloat"
-        whole, filtered, retained = (self.cases(f"{band} {more}")[0] for more in ("", "--filter 1e-4", "--retain"))
+        whole, filtered, retained = (
+            self.cases(f"{band} {more}")[0] for more in ("", "--filter 1e-4", "--retain")
+        )
         for case in filtered, retained:
             self.assertTrue(0 < case["products"] < whole["products"])
             self.assertTrue(0 < case["blocks"] < whole["blocks"])
 
     def test_a_wrong_result_is_found(self) -> None:
-        for options in [], ["--filter", "1e-6", "--decay", "1"]:
-            done = run("TEST_BENCHMARK", "--rows", "8", *options, LD_PRELOAD=os.environ["TEST_SPOILER"])
+        for options in "--rows 8", "--rows 8 --filter 1e-6 --decay 1":
+            done = run("TEST_BENCHMARK", *options.split(), LD_PRELOAD=os.environ["TEST_SPOILER"])
             self.assertEqual(done.returncode, 1, done.stderr)
             self.assertIn("WRONG", done.stdout)
 

@@ -30,9 +30,8 @@ static void choose_kinds(axis_t* axis, size_class_t* by_size) {
 
 static void count_bands(axis_t* axis, size_class_t* by_size) {
   for (size_class_t* rows = by_size; rows <= by_size + axis->largest; rows++) {
-    if (rows->count == 0) continue;
     rows->first_band = axis->nbands;
-    rows->band_width = even_piece(rows->count, BAND);
+    rows->band_width = even_piece(max_int(1, rows->count), BAND);
     axis->nbands += ceil_div(rows->count, rows->band_width);
   }
 }
@@ -40,6 +39,7 @@ static void count_bands(axis_t* axis, size_class_t* by_size) {
 static void place_rows(axis_t* axis, size_class_t* by_size, band_t* bands) {
   for (int i = 0; i < axis->count; i++) {
     size_class_t* rows = &by_size[axis->sizes[i]];
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): count_bands gave every size a width */
     const int band = rows->first_band + rows->placed / rows->band_width;
     axis->slots[i] = band * BAND + rows->placed % rows->band_width;
     axis->indices[axis->slots[i]] = i;

@@ -119,7 +119,7 @@ status_t sparse_check(const kernel_t* kernel, trial_t* trial, int round) {
     status = run_on((engine_t){.stream = trial->stream, .kernel = kernel}, &sample->csr, filter_eps, &actual,
                     &actual_flops);
   if (!status && (actual_flops != expected_flops || actual.size != expected.size ||
-                  memcmp(actual.bytes, expected.bytes, actual.size) != 0))
+                  (actual.size && memcmp(actual.bytes, expected.bytes, actual.size) != 0)))
     status =
         fail(DBCSR_ACC_ERROR_KERNEL, "its check gave other products or another matrix than the host finds");
   free(expected.bytes);

@@ -4,7 +4,6 @@
 #define LANES_PER_ITEM 1
 #define count_bits(bits) __builtin_popcount(bits)
 
-#pragma GCC diagnostic ignored "-Wunused-parameter" /* all steps have the same */
 #include "../../../kernels/sparse_lists.h"
 #include "../../../kernels/sparse_matrix.h"
 #include "../../../kernels/sparse_products.h"
