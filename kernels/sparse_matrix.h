@@ -97,13 +97,13 @@ STEP(gather_block) {
   const line_t line = work->c_lines[search_lines(work->c_lines, work->c_nlines, block.key)];
   const int64 numbers = numbers_in_block(work, work->c_tiles + line.tile);
   if (numbers == 0) return;
-  GLOBAL const REAL* __restrict__ source = INPUT_OF(REAL) + (int64)block.offset * work->parts;
-  GLOBAL REAL* __restrict__ target = OUTPUT_OF(REAL) + block_start(work, line, block.columns, numbers);
+  GLOBAL const REAL* source = INPUT_OF(REAL) + (int64)block.offset * work->parts;
+  GLOBAL REAL* target = OUTPUT_OF(REAL) + block_start(work, line, block.columns, numbers);
   for (int64 i = lane; i < numbers; i += LANES_PER_ITEM) target[i] = source[i];
 }
 
-FUNCTION void scale_numbers(const work_t* work, int lane, GLOBAL const REAL* __restrict__ source,
-                            GLOBAL REAL* __restrict__ target, int64 numbers) {
+FUNCTION void scale_numbers(const work_t* work, int lane, GLOBAL const REAL* source, GLOBAL REAL* target,
+                            int64 numbers) {
   const REAL real = (REAL)work->real, imaginary = (REAL)work->imaginary;
   if (imaginary == 0) {
     for (int64 i = lane; i < numbers; i += LANES_PER_ITEM) target[i] = real * source[i];
