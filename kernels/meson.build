@@ -1,7 +1,7 @@
 embed = files('embed.py')
 kernel_texts = custom_target('kernel_texts',
   input: [
-    'prelude_cuda.h', 'prelude_hip.h', 'prelude_opencl.h', 'prelude_ptx.h', 'common.h',
+    'prelude_cuda.h', 'prelude_amd.h', 'prelude_opencl.h', 'prelude_ptx.h', 'common.h',
     'atomic.h', 'bulk.h', 'fragment.h', 'tile.h',
     'shaped_load.h', 'shaped_update.h', 'shaped.cl',
     'forms.h', 'form.h', 'mixed.cl',

@@ -1,4 +1,4 @@
-/* What the kernels need of CUDA. HIP is spelled alike and adds prelude_hip.h. */
+/* What the kernels need of CUDA. HIP is spelled alike. */
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_GROUPS)
 #define FUNCTION static __device__ inline __attribute__((always_inline))
 #define GLOBAL
@@ -17,7 +17,9 @@ FUNCTION int thread_id() {
 FUNCTION int group_id() { return blockIdx.x; }
 FUNCTION int group_count() { return gridDim.x; }
 FUNCTION void group_barrier() { __syncthreads(); }
+#if !AMD_ATOMICS
 FUNCTION void add_natively(REAL* target, REAL value) { atomicAdd(target, value); }
+#endif
 FUNCTION int count_bits(unsigned bits) { return __popc(bits); }
 FUNCTION int count_locally(int* counter) { return atomicAdd(counter, 1); }
 FUNCTION int swap_if_equal(int* target, int expected, int value) {

@@ -4,7 +4,13 @@
 #  pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #endif
 
-#define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
+#if INTEL_SUB_GROUP
+#  define SUB_GROUP_SIZE __attribute__((intel_reqd_sub_group_size(INTEL_SUB_GROUP)))
+#else
+#  define SUB_GROUP_SIZE
+#endif
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) SUB_GROUP_SIZE void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
@@ -32,7 +38,9 @@ typedef unsigned long uint64;
 #  define ATOMIC_REAL atomic_float
 #endif
 
-#if NVIDIA && REAL_BYTES == 8
+#if AMD_ATOMICS
+/* prelude_amd.h has add_natively. */
+#elif NVIDIA && REAL_BYTES == 8
 FUNCTION void add_natively(GLOBAL double* target, double value) {
   asm volatile("red.global.add.f64 [%0], %1;" ::"l"(target), "d"(value));
 }

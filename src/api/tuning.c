@@ -1,6 +1,7 @@
 /* What acc_tune needs of the library. */
 #include "formats/stack.h"
 #include "jit/build.h"
+#include "jit/lean.h"
 #include "model/settings.h"
 #include "ops/multiply/multiply.h"
 #include "ops/multiply/order.h"
@@ -101,6 +102,21 @@ static void list_candidate(void* context, params_t params) {
   listing->visit(listing->context, params_format(listing->family, params).text);
 }
 
+/* Only OpenCL needs a context to compile, and a context for each compiling process would fill a GPU. */
+static status_t device_to_compile_for(device_t* described, device_t** device) {
+  *device = described;
+  return described->hardware.dialect == DIALECT_OPENCL ? device_active(device) : 0;
+}
+
+/* The parameters that a call ends up with if there is no table. */
+static status_t choose_heuristic(device_t* described, stack_kind_t kind, recipe_t* recipe) {
+  recipe_choose(recipe, &described->hardware, kind);
+  if (!recipe_minds_spills(recipe, &described->hardware)) return 0;
+  device_t* device = NULL;
+  TRY(device_to_compile_for(described, &device));
+  return recipe_make_lean(device, recipe);
+}
+
 static status_t target_list(int index, const target_t* target, c_dbcsr_acc_params_visitor_t visit,
                             void* context) {
   REQUIRE_POINTER(target);
@@ -111,10 +127,12 @@ static status_t target_list(int index, const target_t* target, c_dbcsr_acc_param
   REQUIRE(stack >= 0, "the target's stack is '%.16s', which c_dbcsr_acc_target_of never gives",
           target->stack);
   const hardware_t* hardware = &described.hardware;
-  const recipe_t recipe = recipe_of(target);
+  recipe_t recipe = recipe_of(target);
+  const plan_t plan = plan_make(&recipe, (stack_kind_t)stack, hardware);
+  TRY(choose_heuristic(&described, (stack_kind_t)stack, &recipe));
   listing_t listing = {recipe.family, visit, context};
-  list_candidate(&listing, recipe.family->choose_params(&recipe, hardware, (stack_kind_t)stack));
-  list_candidate(&listing, plan_make(&recipe, (stack_kind_t)stack, hardware).recipe.params);
+  list_candidate(&listing, recipe.params);
+  list_candidate(&listing, plan.is_tuned ? plan.recipe.params : recipe.params);
   recipe.family->list_candidates(&recipe, hardware, list_candidate, &listing);
   return 0;
 }
@@ -130,10 +148,9 @@ static status_t target_compile(int index, const target_t* target, const char* pa
   TRY(describe_device(index, &target->shape, &described));
   recipe_t recipe = recipe_of(target);
   TRY(recipe_parse(params, &described.hardware, &recipe));
-  /* Only OpenCL needs a context to compile, and a context for each compiling process would fill a GPU. */
-  device_t* device = &described;
-  if (described.hardware.dialect == DIALECT_OPENCL) TRY(device_active(&device));
-  return kernel_compile(device, &recipe);
+  device_t* device = NULL;
+  TRY(device_to_compile_for(&described, &device));
+  return kernel_compile(device, &recipe, &(size_t){0});
 }
 
 int c_dbcsr_acc_target_compile(int device, const c_dbcsr_acc_target_t* target, const char* params) {

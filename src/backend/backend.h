@@ -49,6 +49,10 @@ typedef struct {
 typedef struct {
   /* Needs the device's description only, unless the dialect is OpenCL. */
   status_t (*compile)(void* context, const hardware_t* hardware, const char* source, binary_t* binary);
+  /* The bytes for each thread that did not fit its registers; 0 if that cannot be known. Needs what `compile`
+   * needs. */
+  status_t (*count_spills)(void* context, const hardware_t* hardware, const binary_t* binary,
+                           const char* name, size_t* bytes);
   status_t (*load)(void* context, const binary_t* binary, const char* name, void** kernel);
   void (*unload)(void* context, void* kernel);
   status_t (*launch)(void* context, void* stream, void* kernel, const launch_t* launch);

@@ -33,6 +33,10 @@ static status_t copy(void* context, void* stream, direction_t direction, const v
 static status_t compile(void* context, const hardware_t* hardware, const char* source, binary_t* binary) {
   return shelter_check();
 }
+static status_t count_spills(void* context, const hardware_t* hardware, const binary_t* binary,
+                             const char* name, size_t* bytes) {
+  return shelter_check();
+}
 static status_t load(void* context, const binary_t* binary, const char* name, void** kernel) {
   return shelter_check();
 }
@@ -42,7 +46,7 @@ static status_t launch(void* context, void* stream, void* kernel, const launch_t
 
 /* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
 
-static const device_compiler_t compiler = {compile, load, release, launch};
+static const device_compiler_t compiler = {compile, count_spills, load, release, launch};
 
 const backend_t lost_backend = {
     .name = "lost",

@@ -7,6 +7,7 @@ sources += files(
   'driver/nvrtc.c',
   'driver/rtc.c',
   'driver/runtime.c',
+  'driver/spills.c',
   'lost.c',
   'opencl/devices.c',
   'opencl/loader.c',

@@ -10,6 +10,11 @@
 
 #include <stdlib.h>
 
+static status_t count_spills(kernel_t* kernel, const binary_t* binary) {
+  if (!recipe_minds_spills(&kernel->recipe, &kernel->device->hardware)) return 0;
+  return binary_count_spills(kernel->device, binary, kernel->name.text, &kernel->spilled_bytes);
+}
+
 static status_t compile_into_cache(void* wanted) {
   kernel_t* kernel = wanted;
   char* source = NULL;
@@ -20,13 +25,17 @@ static status_t compile_into_cache(void* wanted) {
     status = binary_compile(kernel->device, source, &binary);
     if (!status) disk_store(source, &binary);
   }
+  if (!status) status = count_spills(kernel, &binary);
   free(binary.data);
   free(source);
   return status;
 }
 
-status_t kernel_compile(device_t* device, const recipe_t* recipe) {
-  return shelter_run(compile_into_cache, &(kernel_t){.device = device, .recipe = *recipe});
+status_t kernel_compile(device_t* device, const recipe_t* recipe, size_t* spilled_bytes) {
+  kernel_t kernel = {.device = device, .recipe = *recipe, .name = recipe_name(recipe)};
+  const status_t status = shelter_run(compile_into_cache, &kernel);
+  *spilled_bytes = kernel.spilled_bytes;
+  return status;
 }
 
 static void unload_binary(kernel_t* kernel) {
@@ -35,6 +44,7 @@ static void unload_binary(kernel_t* kernel) {
 }
 
 static status_t load(kernel_t* kernel, const binary_t* binary) {
+  TRY(count_spills(kernel, binary));
   return binary_load(kernel->device, binary, kernel->name.text, &kernel->handle);
 }
 

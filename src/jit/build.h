@@ -3,8 +3,13 @@
 
 #include "jit/family.h"
 
-/* Puts the kernel into the disk cache without running it. */
-status_t kernel_compile(device_t* device, const recipe_t* recipe);
+/* Memory may be there next time, and a process that is exiting has no use for a verdict. */
+static inline bool is_kernels_fault(status_t status) {
+  return status && status != DBCSR_ACC_ERROR_MEMORY && status != DBCSR_ACC_ERROR_UNAVAILABLE;
+}
+
+/* Puts the kernel into the disk cache without running it. Only OpenCL needs the device to be open. */
+status_t kernel_compile(device_t* device, const recipe_t* recipe, size_t* spilled_bytes);
 status_t kernel_build(device_t* device, const recipe_t* recipe, kernel_t* kernel);
 /* The kernel must not be running. Accepts one that is all zeros, or whose build failed. */
 void kernel_unload(kernel_t* kernel);

@@ -1,6 +1,7 @@
 #include "jit/cache.h"
 
 #include "jit/build.h"
+#include "jit/lean.h"
 #include "jit/trial.h"
 #include "model/settings.h"
 #include "util/registry.h"
@@ -18,6 +19,7 @@ typedef enum { UNBUILT, BUILDING, READY, FAILED } state_t;
 typedef struct {
   device_t* device;
   recipe_t recipe;
+  intptr_t may_give_way; /* as wide as leaves no padding */
 } slot_key_t;
 
 struct slot {
@@ -34,8 +36,8 @@ static registry_t slots = {.key_size = sizeof(slot_key_t), .record_size = sizeof
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t built = PTHREAD_COND_INITIALIZER;
 
-status_t slot_find(device_t* device, const recipe_t* recipe, slot_t** slot) {
-  const slot_key_t key = {device, *recipe};
+status_t slot_find(device_t* device, const recipe_t* recipe, bool may_give_way, slot_t** slot) {
+  const slot_key_t key = {device, *recipe, may_give_way && recipe_minds_spills(recipe, &device->hardware)};
   *slot = registry_find(&slots, &key);
   if (!*slot) *slot = registry_add(&slots, &(slot_t){.key = key});
   return *slot ? 0 : fail_host_memory(sizeof **slot);
@@ -43,15 +45,11 @@ status_t slot_find(device_t* device, const recipe_t* recipe, slot_t** slot) {
 
 const kernel_t* slot_if_ready(const slot_t* slot) { return slot->state == READY ? &slot->kernel : NULL; }
 
-/* Memory may be there next time, and a process that is exiting has no use for a verdict. */
-static bool is_kernels_fault(status_t status) {
-  return status && status != DBCSR_ACC_ERROR_MEMORY && status != DBCSR_ACC_ERROR_UNAVAILABLE;
-}
-
 static status_t build_either_form(slot_t* slot) {
   device_t* device = slot->key.device;
   recipe_t recipe = slot->key.recipe;
-  status_t status = kernel_build(device, &recipe, &slot->kernel);
+  status_t status = slot->key.may_give_way ? kernel_build_lean(device, &recipe, &slot->kernel)
+                                           : kernel_build(device, &recipe, &slot->kernel);
   if (!is_kernels_fault(status)) return status;
   say("%s is replaced by its portable form: %s", recipe_name(&recipe).text, failure_cause());
   recipe.portable = true;

@@ -6,8 +6,8 @@
 /* The place of one recipe on one device. It holds the recipe's portable form if the recipe itself failed. */
 typedef struct slot slot_t;
 
-/* Builds nothing. */
-status_t slot_find(device_t* device, const recipe_t* recipe, slot_t** slot);
+/* Builds nothing. Parameters that may give way do so to leaner ones if they spill. */
+status_t slot_find(device_t* device, const recipe_t* recipe, bool may_give_way, slot_t** slot);
 /* NULL unless the kernel is built. */
 const kernel_t* slot_if_ready(const slot_t* slot);
 /* Builds the kernel, or waits for the thread that does. */

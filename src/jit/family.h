@@ -7,7 +7,7 @@ typedef struct family family_t;
 typedef struct source source_t; /* source.h */
 typedef struct trial trial_t;   /* trial.h */
 
-enum { MOST_PARAMS = 16 };
+enum { MOST_PARAMS = 16, MOST_LEANER = 12 };
 
 /* In the order of the family's list. Each family views them through a struct of its own. */
 typedef struct {
@@ -44,9 +44,10 @@ typedef struct {
   recipe_t recipe;
   kernel_name_t name;
   params_text_t params;
-  int threads;  /* of a group */
-  void* layout; /* what the family's lay_out has worked out */
-  void* handle; /* the backend's */
+  int threads;          /* of a group */
+  size_t spilled_bytes; /* of a thread; 0 unless recipe_minds_spills */
+  void* layout;         /* what the family's lay_out has worked out */
+  void* handle;         /* the backend's */
 } kernel_t;
 
 /* A short stack wants its work spread, a long one wants reuse, short runs want cheap updates of C, and the
@@ -73,6 +74,9 @@ struct family {
   /* Visits the legal parameters that have a chance to win. */
   void (*list_candidates)(const recipe_t* recipe, const hardware_t* hardware, candidate_visitor_t visit,
                           void* context);
+  /* If the kernel with its own choice of parameters spills, the family offers up to MOST_LEANER others, the
+   * fastest first, and gives their number. Illegal and repeated ones are passed over. May be NULL. */
+  int (*list_leaner)(const recipe_t* recipe, const hardware_t* hardware, params_t* leaner);
 
   /* Works out what launches need of a recipe, once. NULL if that is nothing. */
   size_t layout_size;
@@ -91,6 +95,10 @@ kernel_name_t recipe_name(const recipe_t* recipe);
 void recipe_choose(recipe_t* recipe, const hardware_t* hardware, stack_kind_t kind);
 /* Fails with the reason unless the recipe's parameters are legal. */
 status_t recipe_check(const recipe_t* recipe, const hardware_t* hardware);
+/* Whether there is anything to do if its kernel spills. */
+static inline bool recipe_minds_spills(const recipe_t* recipe, const hardware_t* hardware) {
+  return recipe->family->list_leaner && hardware->info.is_gpu && !recipe->portable;
+}
 
 /* -1 for an unknown name. Ignores letter case. */
 int param_index(const family_t* family, const char* name, size_t length);

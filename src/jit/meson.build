@@ -3,6 +3,7 @@ sources += files(
   'cache.c',
   'disk.c',
   'family.c',
+  'lean.c',
   'source.c',
   'trial.c',
 )

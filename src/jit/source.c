@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-extern const char text_of_prelude_cuda[], text_of_prelude_hip[], text_of_prelude_opencl[],
+extern const char text_of_prelude_cuda[], text_of_prelude_amd[], text_of_prelude_opencl[],
     text_of_prelude_ptx[], text_of_common[];
 
 void source_define(source_t* source, const char* name, int value) {
@@ -14,13 +14,13 @@ void source_define(source_t* source, const char* name, int value) {
 void source_add(source_t* source, const char* text) { fputs(text, source->file); }
 
 void source_add_prelude(source_t* source, int threads, int groups) {
-  enum { AMD_SIMDS_PER_UNIT = 4, OLDEST_NVIDIA = 60 };
+  enum { OLDEST_NVIDIA = 60 };
   const recipe_t* recipe = source->recipe;
   const hardware_t* hardware = source->hardware;
   const bool is_hip = hardware->dialect == DIALECT_HIP;
   const bool is_nvidia = !recipe->portable && hardware->nvidia_capability >= OLDEST_NVIDIA;
   /* HIP reads the bound on groups as waves per SIMD. */
-  const int waves_per_simd = max_int(1, groups * threads / hardware->lanes / AMD_SIMDS_PER_UNIT);
+  const int waves_per_simd = max_int(1, groups * threads / hardware->lanes / hardware->unit.schedulers);
   source->threads = threads;
 
   fprintf(source->file, "#define NAME %s\n#define REAL %s\n", recipe_name(recipe).text,
@@ -31,12 +31,14 @@ void source_add_prelude(source_t* source, int threads, int groups) {
   source_define(source, "RESIDENT_GROUPS", is_hip ? waves_per_simd : groups);
   source_define(source, "PORTABLE", recipe->portable);
   source_define(source, "NVIDIA", is_nvidia ? hardware->nvidia_capability : 0);
+  source_define(source, "AMD_ATOMICS", !recipe->portable && hardware->has_amd_atomics);
+  source_define(source, "INTEL_SUB_GROUP", hardware->vendor == VENDOR_INTEL ? hardware->lanes : 0);
   source_define(source, "MATRIX_NONE", MATRIX_NONE);
   source_define(source, "MATRIX_MMA_8", MATRIX_MMA_8);
   source_define(source, "MATRIX_MMA_16", MATRIX_MMA_16);
   source_define(source, "MATRIX_MFMA", MATRIX_MFMA);
   source_add(source, hardware->dialect == DIALECT_OPENCL ? text_of_prelude_opencl : text_of_prelude_cuda);
-  source_add(source, is_hip ? text_of_prelude_hip : text_of_prelude_ptx);
+  source_add(source, hardware->vendor == VENDOR_AMD ? text_of_prelude_amd : text_of_prelude_ptx);
   source_add(source, text_of_common);
 }
 

@@ -6,6 +6,8 @@
 
 typedef enum { DIALECT_CUDA, DIALECT_HIP, DIALECT_OPENCL } dialect_t;
 
+typedef enum { VENDOR_OTHER, VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL } vendor_t;
+
 /* The FP64 matrix instruction, where it is faster than plain multiply-adds. */
 typedef enum {
   MATRIX_NONE,
@@ -14,27 +16,36 @@ typedef enum {
   MATRIX_MFMA    /* AMD 16x16x4 */
 } matrix_unit_t;
 
+/* A wave is a warp, wavefront or sub-group. Registers have 4 bytes, and are counted for one of its lanes. */
+typedef struct {
+  int schedulers;       /* each runs waves of its own */
+  int waves;            /* most on a scheduler */
+  int registers;        /* that a scheduler shares out among its waves */
+  int register_granule; /* in which it does so */
+  int thread_registers; /* most for one wave */
+} compute_unit_t;
+
+/* model/vendors.h fills in what the drivers do not tell. */
 typedef struct {
   c_dbcsr_acc_device_info_t info;
   const char* backend;
   dialect_t dialect;
+  vendor_t vendor;
+  compute_unit_t unit;
+  /* Instructions that both the device and its compiler have. */
   matrix_unit_t matrix_unit;
-  int nvidia_capability; /* that kernels are compiled for: 90 for sm_90; 0 for other vendors */
-  int lanes;             /* threads that run in step */
-  int max_threads;       /* per group */
-  int local_bytes;       /* per group */
-  char options[256];     /* for the compiler, separated by spaces; they name the full target */
-  char toolchain[512];   /* versions of all that shapes a binary */
+  bool has_cache_policies; /* NVIDIA's createpolicy */
+  bool has_bulk_add;       /* NVIDIA's cp.reduce.async.bulk */
+  bool has_amd_atomics;    /* global_atomic_add_f64 and f32 */
+  int nvidia_capability;   /* that kernels are compiled for: 90 for sm_90; 0 for other vendors */
+  int lanes;               /* threads that run in step */
+  int max_threads;         /* per group */
+  int local_bytes;         /* per group */
+  char options[256];       /* for the compiler, separated by spaces; they name the full target */
+  char toolchain[512];     /* versions of all that shapes a binary */
 } hardware_t;
 
 static inline status_t hardware_supports(const hardware_t* hardware, type_t type) {
   if (hardware->info.has_fp64 || !type_is_double(type)) return 0;
   return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", hardware->info.name);
-}
-
-/* Consumer cards have the instructions too, but run them no faster than their few FP64 units. */
-static inline matrix_unit_t nvidia_matrix_unit(int capability) {
-  return capability == 80                        ? MATRIX_MMA_8
-         : capability == 90 || capability == 100 ? MATRIX_MMA_16
-                                                 : MATRIX_NONE;
 }

@@ -3,5 +3,6 @@ sources += files(
   'reference.c',
   'settings.c',
   'types.c',
+  'vendors.c',
   'batch.c',
 )

@@ -4,6 +4,11 @@ status_t binary_compile(const device_t* device, const char* source, binary_t* bi
   return device->backend->compiler->compile(device->context, &device->hardware, source, binary);
 }
 
+status_t binary_count_spills(const device_t* device, const binary_t* binary, const char* name,
+                             size_t* bytes) {
+  return device->backend->compiler->count_spills(device->context, &device->hardware, binary, name, bytes);
+}
+
 status_t binary_load(const device_t* device, const binary_t* binary, const char* name, void** handle) {
   return device->backend->compiler->load(device->context, binary, name, handle);
 }

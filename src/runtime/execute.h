@@ -5,6 +5,7 @@
 
 /* For a device that is not the host. A `handle` is the backend's. */
 status_t binary_compile(const device_t* device, const char* source, binary_t* binary);
+status_t binary_count_spills(const device_t* device, const binary_t* binary, const char* name, size_t* bytes);
 status_t binary_load(const device_t* device, const binary_t* binary, const char* name, void** handle);
 void binary_unload(const device_t* device, void* handle);
 status_t stream_launch(stream_t* stream, void* handle, const launch_t* launch);

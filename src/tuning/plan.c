@@ -18,7 +18,7 @@ typedef struct {
 static registry_t records = {.key_size = sizeof(choice_key_t), .record_size = sizeof(record_t)};
 
 plan_t plan_make(const recipe_t* wanted, stack_kind_t kind, const hardware_t* hardware) {
-  plan_t plan = {*wanted, "heuristic"};
+  plan_t plan = {.recipe = *wanted, .origin = "heuristic"};
   recipe_choose(&plan.recipe, hardware, kind);
   if (wanted->family->table_name) table_apply(&plan, kind, hardware);
   return plan;
@@ -28,7 +28,8 @@ static status_t add_record(device_t* device, const recipe_t* wanted, choice_key_
                            const record_t** added) {
   TRY(hardware_supports(&device->hardware, wanted->type));
   record_t record = {key, {plan_make(wanted, key.kind, &device->hardware), NULL}};
-  TRY(slot_find(device, &record.choice.plan.recipe, &record.choice.slot));
+  const plan_t* plan = &record.choice.plan;
+  TRY(slot_find(device, &plan->recipe, !plan->is_tuned, &record.choice.slot));
   *added = registry_add(&records, &record);
   return *added ? 0 : fail_host_memory(sizeof record);
 }

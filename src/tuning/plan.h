@@ -5,7 +5,8 @@
 #include "observe/served.h"
 #include "tuning/table.h"
 
-/* `wanted` is a recipe less its parameters. */
+/* `wanted` is a recipe less its parameters. Unless it is tuned, a plan's kernel may end up with leaner ones.
+ */
 plan_t plan_make(const recipe_t* wanted, stack_kind_t kind, const hardware_t* hardware);
 
 typedef struct {

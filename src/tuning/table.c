@@ -190,5 +190,6 @@ void table_apply(plan_t* plan, stack_kind_t kind, const hardware_t* hardware) {
   if (kind == SHORT_RUNS) best = best_row(&plan->recipe, LONG_STACK, hardware, best);
   if (!best) return;
   plan->recipe.params = table_params_for(plan->recipe.family, &best->params);
+  plan->is_tuned = true;
   write_origin(plan, best, hardware);
 }

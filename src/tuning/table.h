@@ -8,6 +8,7 @@
 typedef struct {
   recipe_t recipe;
   char origin[320]; /* of the parameters: "heuristic", or a table's file and line, and any lender */
+  bool is_tuned;    /* by a table, whose row nothing overrules */
 } plan_t;
 
 /* What the row for a recipe of a tuned family says. */

@@ -161,10 +161,13 @@ void test_threads(int nthreads, void (*body)(int thread, void* shared), void* sh
 static pid_t spawn(const char* name, int number) {
   char program[PATH_MAX] = "", number_text[16];
   snprintf(number_text, sizeof number_text, "%d", number);
-  char* arguments[] = {program, "--alone", number_text, (char*)name, NULL};
+  /* meson names the emulator that a cross build runs under. */
+  char* emulator = getenv("MESON_EXE_WRAPPER");
+  char* command[] = {emulator, program, "--alone", number_text, (char*)name, NULL};
+  char** arguments = emulator ? command : command + 1;
   pid_t process = -1;
   if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) return -1;
-  return posix_spawn(&process, program, NULL, NULL, arguments, environ) ? -1 : process;
+  return posix_spawnp(&process, *arguments, NULL, NULL, arguments, environ) ? -1 : process;
 }
 
 pid_t test_spawn(const char* name) {

@@ -27,6 +27,10 @@ static const hardware_t hopper = {
     .backend = "cuda",
     .matrix_unit = MATRIX_MMA_16,
     .nvidia_capability = 90,
+    .vendor = VENDOR_NVIDIA,
+    .unit = {.schedulers = 4, .waves = 16, .registers = 512, .register_granule = 8, .thread_registers = 255},
+    .has_cache_policies = true,
+    .has_bulk_add = true,
     .lanes = 32,
     .max_threads = 1024,
     .local_bytes = 227 << 10};

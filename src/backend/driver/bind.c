@@ -69,7 +69,6 @@ status_t driver_describe(const driver_t* driver, int device, driver_attributes_t
   int error = api->device_name(info->name, sizeof info->name - 1, device);
   if (!error) error = api->device_memory(&info->memory_bytes, device);
   if (!error) error = api->device_attribute(&info->compute_units, attributes.compute_units, device);
-  if (!error) error = api->device_attribute(&hardware->lanes, attributes.lanes, device);
   if (!error) error = api->device_attribute(&hardware->max_threads, attributes.max_threads, device);
   if (!error) error = api->device_attribute(&hardware->local_bytes, attributes.local_bytes, device);
   return driver_status(driver, "query the device", error);

@@ -8,8 +8,7 @@
 
 enum { OLDEST_DRIVER = 11020, STUB_LIBRARY = 34, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 
-static const driver_attributes_t attributes = {
-    .compute_units = 16, .lanes = 10, .max_threads = 1, .local_bytes = 97};
+static const driver_attributes_t attributes = {.compute_units = 16, .max_threads = 1, .local_bytes = 97};
 
 static struct {
   int (*retain)(void** context, int device);
@@ -147,7 +146,8 @@ static status_t stream_device(void* stream, int* device) {
   return 0;
 }
 
-static const device_compiler_t compiler = {nvrtc_compile, driver_load, driver_unload, driver_launch};
+static const device_compiler_t compiler = {nvrtc_compile, rtc_count_spills, driver_load, driver_unload,
+                                           driver_launch};
 
 const backend_t cuda_backend = {
     .name = "cuda",

@@ -80,7 +80,7 @@ struct driver_context {
 };
 
 typedef struct {
-  int compute_units, lanes, max_threads, local_bytes;
+  int compute_units, max_threads, local_bytes;
 } driver_attributes_t; /* their numbers, which differ between the two */
 
 status_t driver_bind(driver_t* driver, void* library);

@@ -7,8 +7,7 @@
 
 enum { OLDEST_MAJOR = 6, MAJOR_UNIT = 10000000, MINOR_UNIT = 100000, INVALID_DEVICE = 101 };
 
-static const driver_attributes_t attributes = {
-    .compute_units = 63, .lanes = 87, .max_threads = 56, .local_bytes = 74};
+static const driver_attributes_t attributes = {.compute_units = 63, .max_threads = 56, .local_bytes = 74};
 
 /* hipDeviceProp_tR0600, with room to grow. */
 typedef struct {
@@ -106,7 +105,8 @@ static status_t stream_device(void* stream, int* device) {
   return 0;
 }
 
-static const device_compiler_t compiler = {hiprtc_compile, driver_load, driver_unload, driver_launch};
+static const device_compiler_t compiler = {hiprtc_compile, rtc_count_spills, driver_load, driver_unload,
+                                           driver_launch};
 
 const backend_t hip_backend = {
     .name = "hip",

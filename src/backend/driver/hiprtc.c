@@ -1,4 +1,5 @@
 #include "backend/driver/rtc.h"
+#include "model/vendors.h"
 #include "util/numbers.h"
 
 #include <stdio.h>
@@ -60,19 +61,16 @@ static bool compiler_knows(const char* arch) {
 }
 
 status_t hiprtc_target(const char* target, hardware_t* hardware) {
-  char* arch = hardware->info.arch;
-  snprintf(arch, sizeof hardware->info.arch, "%.*s", (int)strcspn(target, ":"), target);
+  describe_amd(hardware, target);
+  const char* arch = hardware->info.arch;
   /* hiprtc would crash on it. */
   if (!compiler_knows(arch))
     return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "this ROCm's compiler does not know '%s': use a newer ROCm",
                 arch);
   /* The atomics are safe in device memory, which is where C lies. */
-  snprintf(hardware->options, sizeof hardware->options, "--offload-arch=%.128s -O3 -munsafe-fp-atomics",
+  snprintf(hardware->options, sizeof hardware->options, "-w --offload-arch=%.128s -O3 -munsafe-fp-atomics",
            target);
   snprintf(hardware->toolchain, sizeof hardware->toolchain, "%s", toolchain);
-  const bool has_mfma =
-      strcmp(arch, "gfx90a") == 0 || strncmp(arch, "gfx94", 5) == 0 || strcmp(arch, "gfx950") == 0;
-  hardware->matrix_unit = has_mfma ? MATRIX_MFMA : MATRIX_NONE;
   return 0;
 }
 

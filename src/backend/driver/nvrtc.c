@@ -1,4 +1,5 @@
 #include "backend/driver/rtc.h"
+#include "model/vendors.h"
 #include "util/numbers.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@ enum { OLDEST_MAJOR = 11, MOST_ARCHS = 64 };
 static rtc_api_t api;
 static rtc_output_t cubin, ptx;
 static int archs[MOST_ARCHS], narchs; /* ascending */
+static int cuda_version;
 static char version[64], toolchain[256];
 
 static status_t find(int driver_major, void** library) {
@@ -52,6 +54,7 @@ status_t nvrtc_open(int driver_version, probe_t* probe) {
   snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", major, minor);
   library_open_beside(library, builtins);
 
+  cuda_version = 1000 * major + 10 * minor;
   snprintf(version, sizeof version, "NVRTC %d.%d", major, minor);
   /* Patch releases show only in the file. */
   snprintf(toolchain, sizeof toolchain, "%s of %lld bytes, CUDA driver %d", version, library_size(library),
@@ -66,15 +69,11 @@ status_t nvrtc_target(int capability, hardware_t* hardware) {
   if (!arch)
     return fail(DBCSR_ACC_ERROR_UNAVAILABLE,
                 "%s no longer compiles for sm_%d: set CUDA_HOME to an older toolkit", version, capability);
-  snprintf(hardware->info.arch, sizeof hardware->info.arch, "sm_%d", capability);
+  describe_nvidia(hardware, capability, arch, cuda_version);
   /* The driver translates PTX for a GPU that is newer than the compiler. */
-  snprintf(hardware->options, sizeof hardware->options, "--gpu-architecture=%s_%d",
+  snprintf(hardware->options, sizeof hardware->options, "-w --gpu-architecture=%s_%d",
            arch == capability ? "sm" : "compute", arch);
   snprintf(hardware->toolchain, sizeof hardware->toolchain, "%s", toolchain);
-  hardware->nvidia_capability = arch;
-  hardware->matrix_unit = nvidia_matrix_unit(capability);
-  if (hardware->matrix_unit != MATRIX_NONE && arch < 90)
-    hardware->matrix_unit = arch >= 80 ? MATRIX_MMA_8 : MATRIX_NONE;
   return 0;
 }
 

@@ -22,6 +22,8 @@ typedef struct {
 status_t rtc_bind(rtc_api_t* api, void* library, const char* prefix);
 status_t rtc_compile(const rtc_api_t* api, rtc_output_t code, const char* options, const char* source,
                      binary_t* binary);
+status_t rtc_count_spills(void* context, const hardware_t* hardware, const binary_t* binary, const char* name,
+                          size_t* bytes);
 
 /* Opens the newest NVRTC whose code a driver of this CUDA version, such as 13000, can load. */
 status_t nvrtc_open(int driver_version, probe_t* probe);

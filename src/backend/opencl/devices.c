@@ -1,5 +1,6 @@
 /* The devices of all OpenCL platforms. */
 #include "backend/opencl/opencl.h"
+#include "model/vendors.h"
 #include "util/library.h"
 #include "util/numbers.h"
 
@@ -32,14 +33,69 @@ static status_t describe_compiler(void* device, const char* extensions, hardware
   const bool float_atomics =
       strstr(extensions, "cl_ext_float_atomics") && strncmp(version, "OpenCL 3", 8) == 0;
   snprintf(hardware->options, sizeof hardware->options, "-w -cl-std=%s", float_atomics ? "CL3.0" : "CL1.2");
-  if (!strstr(extensions, "cl_nv_device_attribute_query")) return 0;
+  return 0;
+}
 
+/* The number that a driver's version begins with. The driver holds the compiler. */
+static status_t query_driver_branch(void* device, long* branch) {
+  char version[1024] = "";
+  TRY(query(device, CL_DRIVER_VERSION, sizeof version - 1, version));
+  *branch = strtol(version, NULL, 10);
+  return 0;
+}
+
+/* These are the first branches that came with each CUDA version. */
+static int cuda_version_of(long driver_branch) {
+  if (driver_branch >= 525) return 12000;
+  return driver_branch >= 470 ? 11040 : 11000;
+}
+
+static status_t query_nvidia(void* device, hardware_t* hardware) {
   unsigned major = 0, minor = 0;
+  long branch = 0;
   TRY(query(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major));
   TRY(query(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor));
-  hardware->nvidia_capability = (int)(10 * major + minor);
-  hardware->matrix_unit = nvidia_matrix_unit(hardware->nvidia_capability);
-  snprintf(hardware->info.arch, sizeof hardware->info.arch, "sm_%d", hardware->nvidia_capability);
+  TRY(query_driver_branch(device, &branch));
+  const int capability = (int)(10 * major + minor);
+  describe_nvidia(hardware, capability, capability, cuda_version_of(branch));
+  return 0;
+}
+
+static status_t query_amd(void* device, hardware_t* hardware) {
+  enum { ROCM_6_3 = 3635 };
+  long branch = 0;
+  TRY(query_driver_branch(device, &branch));
+  const c_dbcsr_acc_device_info_t info = hardware->info;
+  describe_amd(hardware, info.name);
+  /* LLVM 14 crashes on our use of the matrix instruction. */
+  if (branch < ROCM_6_3) {
+    hardware->matrix_unit = MATRIX_NONE;
+    hardware->has_amd_atomics = false;
+  }
+  return 0;
+}
+
+static status_t query_intel(void* device, const char* extensions, hardware_t* hardware) {
+  enum { USUAL_ENGINES = 8, MOST_ENGINES = 16, MOST_SIZES = 16, WIDEST = 32 };
+  unsigned engines = USUAL_ENGINES;
+  size_t sizes[MOST_SIZES] = {0}, least = WIDEST;
+  if (strstr(extensions, "cl_intel_device_attribute_query"))
+    TRY(query(device, CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, sizeof engines, &engines));
+  TRY(query(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes));
+  for (int i = 0; i < MOST_SIZES && sizes[i]; i++)
+    if (sizes[i] < least) least = sizes[i];
+  describe_intel(hardware, clamp_int(engines, 1, MOST_ENGINES), (int)least);
+  return 0;
+}
+
+/* Other drivers for the same GPUs lack these extensions, and the vendors' instructions too. */
+static status_t query_vendor(void* device, const char* extensions, hardware_t* hardware) {
+  if (strstr(extensions, "cl_nv_device_attribute_query")) return query_nvidia(device, hardware);
+  if (hardware->info.is_gpu && strstr(extensions, "cl_intel_required_subgroup_size"))
+    return query_intel(device, extensions, hardware);
+  if (strstr(extensions, "cl_amd_device_attribute_query") && strncmp(hardware->info.name, "gfx", 3) == 0)
+    return query_amd(device, hardware);
+  describe_other(hardware);
   return 0;
 }
 
@@ -62,12 +118,11 @@ static status_t describe(void* device, hardware_t* hardware) {
                .memory_bytes = memory},
       .backend = "opencl",
       .dialect = DIALECT_OPENCL,
-      .lanes = 32, /* only NVIDIA's matrix instruction depends on it */
       .max_threads = clamp_int((double)threads, 1, 1024),
       .local_bytes = clamp_int((double)local, 0, 48 << 10),
   };
-  while (hardware->lanes > hardware->max_threads) hardware->lanes /= 2;
-  return describe_compiler(device, extensions, hardware);
+  TRY(describe_compiler(device, extensions, hardware));
+  return query_vendor(device, extensions, hardware);
 }
 
 status_t opencl_describe(int device, hardware_t* hardware) {

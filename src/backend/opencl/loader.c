@@ -35,6 +35,7 @@ status_t opencl_open_loader(probe_t* probe) {
       ENTRY(GetDeviceInfo),
       ENTRY(GetEventInfo),
       ENTRY(GetEventProfilingInfo),
+      ENTRY(GetKernelWorkGroupInfo),
       ENTRY(GetPlatformIDs),
       ENTRY(GetPlatformInfo),
       ENTRY(GetProgramBuildInfo),

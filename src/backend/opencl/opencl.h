@@ -31,10 +31,14 @@ enum {
   CL_PROGRAM_BINARY_SIZES = 0x1165,
   CL_PROGRAM_BINARIES = 0x1166,
   CL_PROGRAM_BUILD_LOG = 0x1183,
+  CL_KERNEL_PRIVATE_MEM_SIZE = 0x11B4,
   CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
   CL_PROFILING_COMMAND_END = 0x1283,
   CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
-  CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001
+  CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
+  CL_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108,
+  CL_KERNEL_SPILL_MEM_SIZE_INTEL = 0x4109,
+  CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL = 0x4254
 };
 
 typedef int (*cl_query_t)(void* object, unsigned what, size_t size, void* value, size_t* needed);
@@ -58,6 +62,8 @@ typedef struct {
                       void* notify, void* user);
   int (*GetProgramBuildInfo)(void* program, void* device, unsigned what, size_t size, void* value,
                              size_t* needed);
+  int (*GetKernelWorkGroupInfo)(void* kernel, void* device, unsigned what, size_t size, void* value,
+                                size_t* needed);
   int (*SetKernelArg)(void* kernel, unsigned index, size_t size, const void* value);
   int (*ReleaseContext)(void* context);
   int (*ReleaseCommandQueue)(void* queue);

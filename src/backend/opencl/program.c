@@ -81,6 +81,27 @@ static status_t load(void* opened, const binary_t* binary, const char* name, voi
   return status;
 }
 
+static status_t count_spills(void* opened, const hardware_t* hardware, const binary_t* binary,
+                             const char* name, size_t* bytes) {
+  const opencl_context_t* context = opened;
+  const bool is_intel = hardware->vendor == VENDOR_INTEL;
+  const unsigned what = is_intel ? CL_KERNEL_SPILL_MEM_SIZE_INTEL : CL_KERNEL_PRIVATE_MEM_SIZE;
+  void* loaded = NULL;
+  TRY(load(opened, binary, name, &loaded));
+  int error = 0;
+  uint64_t spilled = 0;
+  void* kernel = cl.CreateKernel(((loaded_t*)loaded)->program, name, &error);
+  if (!error) {
+    /* A driver that does not tell leaves the 0. */
+    cl.GetKernelWorkGroupInfo(kernel, context->device, what, sizeof spilled, &spilled, NULL);
+    cl.ReleaseKernel(kernel);
+  }
+  unload(opened, loaded);
+  /* Intel counts for a whole sub-group. */
+  *bytes = is_intel ? spilled / hardware->lanes : spilled;
+  return opencl_status("find a kernel", error);
+}
+
 static status_t enqueue(void* queue, void* kernel, const launch_t* launch) {
   unsigned index = 0;
   int error = 0;
@@ -116,4 +137,4 @@ static status_t launch(void* context, void* native_stream, void* kernel, const l
   return status;
 }
 
-const device_compiler_t opencl_compiler = {compile, load, unload, launch};
+const device_compiler_t opencl_compiler = {compile, count_spills, load, unload, launch};

@@ -59,9 +59,9 @@ static bool batch_fits(const walk_t* walk, const shaped_params_t* params) {
 
 static bool any_fits(const walk_t* walk, const shaped_params_t* params) { return walk && params; }
 
-/* Whole waves for each of four schedulers. */
+/* Whole waves for each scheduler. */
 static bool teams_fit(const walk_t* walk, const shaped_params_t* params) {
-  const int quantum = min_int(4 * walk->hardware->lanes, walk->hardware->max_threads);
+  const int quantum = min_int(wave_threads(walk->hardware), walk->hardware->max_threads);
   const int threads = params->teams * walk->fragments.lanes;
   return threads % quantum == 0 && threads <= walk->hardware->max_threads &&
          (walk->hardware->info.is_gpu || threads == quantum);
@@ -72,11 +72,11 @@ static bool groups_fit(const walk_t* walk, const shaped_params_t* params) {
   const hardware_t* hardware = walk->hardware;
   const shaped_layout_t layout = shaped_layout(&walk->recipe, hardware);
   if (!hardware->info.is_gpu) return params->groups == 4;
-  const int waves = ceil_div(layout.threads, 4 * hardware->lanes);
+  const int waves = ceil_div(layout.threads, wave_threads(hardware));
   const int resident = waves * params->groups;
   if ((params->groups > 2 && waves > 1) || resident < 2 || (resident > 6 && resident % 4)) return false;
   const int needed = space_registers_needed(&walk->recipe, &layout.fragments);
-  const int available = registers_available(resident * 4 * hardware->lanes, hardware);
+  const int available = registers_available(resident * wave_threads(hardware), hardware);
   return 15 * needed <= 16 * available && available <= 2 * needed;
 }
 
@@ -94,7 +94,9 @@ static bool clamp_fits(const walk_t* walk, const shaped_params_t* params) {
 
 /* Only a large group finds its A again, and only large blocks crowd it out. */
 static bool evict_b_fits(const walk_t* walk, const shaped_params_t* params) {
-  return !params->evict_b || (params->groups <= 2 && walk->recipe.dims.n * walk->recipe.dims.k >= 160);
+  if (!params->evict_b) return true;
+  return walk->hardware->has_cache_policies && params->groups <= 2 &&
+         walk->recipe.dims.n * walk->recipe.dims.k >= 160;
 }
 
 static bool update_fits(const walk_t* walk, const shaped_params_t* params) {

@@ -1,10 +1,9 @@
-/* The numbers here are fitted to what the tuner finds on Hopper. */
+/* For NVIDIA's GPUs, the numbers here are fitted to what the tuner finds on Hopper. Other GPUs get what their
+ * registers allow. */
 #include "ops/shaped/heuristic.h"
 
 #include "ops/shaped/space.h"
 #include "util/numbers.h"
-
-enum { SCHEDULERS = 4 }; /* of a compute unit; a wave is a warp or wavefront on each */
 
 /* Areas of a tile, in pairs of sums per lane. On tensor cores such a pair is a fragment. */
 enum { SMALL_AREA = 4, MEDIUM_AREA = 9, AMPLE_AREA = 12, LARGE_AREA = 16, MOST_AREA = 36 };
@@ -56,7 +55,7 @@ static void choose_tile(draft_t* draft) {
   cut_into_tiles(draft, USUAL_SIDE, columns / parts);
 }
 
-/* Waves on a compute unit. Small tiles hide latency by their number, large ones by loading far ahead. */
+/* Waves on a scheduler. Small tiles hide latency by their number, large ones by loading far ahead. */
 static int choose_waves(const draft_t* draft) {
   enum { SHALLOW = 12, DEEP = 48 };
   const int area = tile_area(draft);
@@ -72,9 +71,8 @@ static int choose_waves(const draft_t* draft) {
 static void choose_groups(draft_t* draft, int waves) {
   enum { LARGEST_GROUP = 640, GROUPS_ON_A_CPU = 4 };
   const hardware_t* hardware = draft->hardware;
-  const int wave_threads = SCHEDULERS * hardware->lanes;
-  const int groups = ceil_div(waves * wave_threads, min_int(hardware->max_threads, LARGEST_GROUP));
-  draft->params->teams = teams_for(max_int(1, waves / groups) * wave_threads, draft);
+  const int groups = ceil_div(waves * wave_threads(hardware), min_int(hardware->max_threads, LARGEST_GROUP));
+  draft->params->teams = teams_for(max_int(1, waves / groups) * wave_threads(hardware), draft);
   draft->params->groups = hardware->info.is_gpu ? groups : GROUPS_ON_A_CPU;
 }
 
@@ -92,7 +90,7 @@ static void choose_pipeline(draft_t* draft, int waves) {
   const hardware_t* hardware = draft->hardware;
   shaped_params_t* params = draft->params;
   const int area = tile_area(draft);
-  const int available = registers_available(waves * SCHEDULERS * hardware->lanes, hardware);
+  const int available = registers_available(waves * wave_threads(hardware), hardware);
   const int spare = available - REGISTERS_PER_AREA * area - OTHER_REGISTERS;
   const int operands_per_step = type_parts(draft->recipe.type) * (params->tile_m + params->tile_n);
   const int affordable = spare / (REGISTERS_PER_OPERAND * operands_per_step);
@@ -119,7 +117,7 @@ static void choose_accesses(draft_t* draft) {
   params->spread =
       space_can_spread(recipe, &draft->fragments) && !(has_thin_edge(dims.m) && has_thin_edge(dims.n));
   /* Among several tiles, the others want B too. */
-  params->evict_b = space_can_evict(recipe, draft->hardware) &&
+  params->evict_b = draft->hardware->has_cache_policies && space_can_evict(recipe, draft->hardware) &&
                     shaped_tiles(recipe, &draft->fragments, dims) == 1 && dims.n * dims.k >= LEAST_EVICTED &&
                     tile_area(draft) >= SMALL_AREA;
   /* Columns of whole sectors gain little from the copy, and meet in its banks. */
@@ -128,6 +126,54 @@ static void choose_accesses(draft_t* draft) {
     params->update = space_update_for(recipe, &draft->fragments, draft->hardware);
   if (recipe_check(recipe, draft->hardware)) params->update = UPDATE_DIRECT;
 }
+
+/* ---- GPUs that nothing was fitted on ---- */
+
+static int registers_wanted(const draft_t* draft) {
+  enum { ONE_SPARE_IN = 8 };
+  const int needed = space_registers_needed(&draft->recipe, &draft->fragments);
+  return needed + needed / ONE_SPARE_IN;
+}
+
+static bool fits_a_thread(const draft_t* draft) {
+  return registers_wanted(draft) <= draft->hardware->unit.thread_registers;
+}
+
+/* Cuts the block into more tiles, along the side on which a tile has more fragments. */
+static bool shrink_tile(draft_t* draft) {
+  shaped_params_t* params = draft->params;
+  const dims_t* dims = &draft->recipe.dims;
+  const fragments_t* fragments = &draft->fragments;
+  const int least_side = has_fixed_shape(&draft->recipe) ? 1 : LEAST_LARGE_TILE;
+  const bool can_shorten = (params->tile_m - 1) * fragments->m >= least_side;
+  const bool can_narrow = (params->tile_n - 1) * fragments->n >= least_side;
+  if (can_shorten && (params->tile_m > params->tile_n || !can_narrow))
+    params->tile_m = even_piece(ceil_div(dims->m, fragments->m), params->tile_m - 1);
+  else if (can_narrow)
+    params->tile_n = even_piece(ceil_div(dims->n, fragments->n), params->tile_n - 1);
+  return can_shorten || can_narrow;
+}
+
+/* The largest tile that fits, then the deepest chunk, then as many waves as there are registers for. */
+static void choose_by_registers(draft_t* draft) {
+  enum { SHALLOWEST = 2, DEEPEST = 4, FEW_REGISTERS = 128 };
+  const compute_unit_t* unit = &draft->hardware->unit;
+  shaped_params_t* params = draft->params;
+  const int slab_steps = shaped_slab_steps(&draft->recipe, &draft->fragments, draft->hardware);
+  const bool has_registers_to_spare = unit->thread_registers > FEW_REGISTERS;
+  params->ahead = has_registers_to_spare;
+  params->depth = even_piece(slab_steps, SHALLOWEST);
+  while (!fits_a_thread(draft) && shrink_tile(draft)) continue;
+  for (int most = has_registers_to_spare ? DEEPEST : SHALLOWEST; most >= 1; most--) {
+    params->depth = even_piece(slab_steps, most);
+    if (fits_a_thread(draft)) break;
+  }
+  const int granted = ceil_div(registers_wanted(draft), unit->register_granule) * unit->register_granule;
+  params->teams = teams_for(wave_threads(draft->hardware), draft);
+  params->groups = clamp_int((double)unit->registers / granted, 1, unit->waves);
+}
+
+/* ---- Any device ---- */
 
 /* A short stack takes as long as one team does, so tiles are small and all loads start at once. */
 static void choose_for_latency(draft_t* draft) {
@@ -149,14 +195,85 @@ params_t heuristic_params(const recipe_t* recipe, const hardware_t* hardware, st
   draft.params->steps = !recipe->portable && most_steps(hardware) > 0 && !fragment_would_be_padding;
   draft.params->batch = 1;
   draft.fragments = shaped_fragments(&draft.recipe, hardware);
+  const bool is_unfitted = hardware->info.is_gpu && hardware->vendor != VENDOR_NVIDIA;
+  /* There a load that only some lanes make costs a branch, and registers to get around it. */
+  draft.params->clamp = is_unfitted;
   if (kind == SHORT_STACK && elements <= LARGEST_FOR_LATENCY) {
     choose_for_latency(&draft);
     return draft.recipe.params;
   }
   choose_tile(&draft);
+  if (is_unfitted) {
+    choose_by_registers(&draft);
+    return draft.recipe.params;
+  }
   const int waves = choose_waves(&draft);
   choose_groups(&draft, waves);
   choose_pipeline(&draft, waves);
   if (has_fixed_shape(recipe) && !recipe->portable) choose_accesses(&draft);
   return draft.recipe.params;
+}
+
+/* ---- Leaner parameters ---- */
+
+/* Fails if a thread would gain no registers by it. */
+static bool drop_a_wave(draft_t* draft, int* waves) {
+  shaped_params_t* params = draft->params;
+  const int threads = wave_threads(draft->hardware);
+  const int group_waves = ceil_div(params->teams * draft->fragments.lanes, threads);
+  *waves = group_waves * params->groups - 1;
+  if (*waves == 0 || registers_available(*waves * threads, draft->hardware) ==
+                         registers_available((*waves + 1) * threads, draft->hardware))
+    return false;
+  if (group_waves == 1)
+    params->groups--;
+  else
+    choose_groups(draft, *waves);
+  return true;
+}
+
+/* A compiler loads as early as it dares, and sometimes dares a little too much. So the steps that change its
+ * schedule come before those that cost occupancy, loading ahead or reuse. */
+int heuristic_leaner(const recipe_t* recipe, const hardware_t* hardware, params_t* leaner) {
+  enum { SMALLER_TILES = 2 };
+  draft_t draft = {.recipe = *recipe, .fragments = shaped_fragments(recipe, hardware), .hardware = hardware};
+  shaped_params_t* params = draft.params = shaped_params(&draft.recipe);
+  const params_t* current = &draft.recipe.params;
+  int count = 0, waves = 0;
+
+  params->steps = min_int(params->steps, 1);
+  leaner[count++] = *current;
+  if (params->depth > 2) params->depth = ceil_div(params->depth, 2);
+  leaner[count++] = *current;
+
+  if (drop_a_wave(&draft, &waves)) {
+    const params_t with_fewer_waves = *current;
+    if (hardware->vendor == VENDOR_NVIDIA) choose_pipeline(&draft, waves);
+    leaner[count++] = *current;
+    leaner[count++] = draft.recipe.params = with_fewer_waves;
+  }
+
+  const params_t unclamped = *current;
+  params->clamp = true;
+  leaner[count++] = *current;
+  draft.recipe.params = unclamped;
+  params->depth = 1;
+  params->batch = 2;
+  leaner[count++] = *current;
+
+  draft.recipe.params = unclamped;
+  params->ahead = false;
+  leaner[count++] = *current;
+  params->clamp = true;
+  leaner[count++] = *current;
+
+  draft.recipe.params = unclamped;
+  for (int i = 0; i < SMALLER_TILES && shrink_tile(&draft); i++) {
+    if (recipe_check(&draft.recipe, hardware)) params->update = UPDATE_DIRECT;
+    leaner[count++] = *current;
+  }
+  params->ahead = false;
+  params->clamp = true;
+  leaner[count++] = *current;
+  return count;
 }

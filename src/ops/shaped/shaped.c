@@ -43,9 +43,10 @@ static void write_source(source_t* source) {
       {"AHEAD", params->ahead},
       {"SPREAD", params->spread},
       {"CLAMP", params->clamp},
-      {"EVICT_B", params->evict_b},
+      /* A table's row also serves a compiler that is too old for these two. */
+      {"EVICT_B", params->evict_b && source->hardware->has_cache_policies},
       /* The copy engine keeps no order among its additions. */
-      {"BULK_UPDATE", params->update == UPDATE_BULK && !reproducible},
+      {"BULK_UPDATE", params->update == UPDATE_BULK && source->hardware->has_bulk_add && !reproducible},
   };
   for (int i = 0; i < COUNT_OF(macros); i++) source_define(source, macros[i].name, macros[i].value);
   source_add_fragments(source, &layout.fragments, layout.threads, params->groups);
@@ -120,6 +121,7 @@ const family_t shaped_family = {
     .table_name = "shaped",
     .check_params = space_check,
     .list_candidates = candidates_visit,
+    .list_leaner = heuristic_leaner,
     .layout_size = sizeof(shaped_layout_t),
     .lay_out = lay_out,
     .write_source = write_source,
@@ -138,6 +140,7 @@ const family_t large_family = {
     .table_name = "large",
     .check_params = space_check,
     .list_candidates = candidates_visit,
+    .list_leaner = heuristic_leaner,
     .layout_size = sizeof(shaped_layout_t),
     .lay_out = lay_out,
     .write_source = write_source,

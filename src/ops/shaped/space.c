@@ -38,7 +38,8 @@ static update_t best_update(const recipe_t* recipe, const fragments_t* fragments
 update_t space_update_for(const recipe_t* recipe, const fragments_t* fragments, const hardware_t* hardware) {
   enum { LEAST_BULK = 200 }; /* elements that are worth starting the copy engine */
   const update_t best = best_update(recipe, fragments, hardware);
-  return best == UPDATE_BULK && recipe->dims.m * recipe->dims.n < LEAST_BULK ? UPDATE_BY_COPY : best;
+  const bool bulk_pays = hardware->has_bulk_add && recipe->dims.m * recipe->dims.n >= LEAST_BULK;
+  return best == UPDATE_BULK && !bulk_pays ? UPDATE_BY_COPY : best;
 }
 
 static status_t too_high(const char* param) {
@@ -71,7 +72,7 @@ static status_t check_resources(const recipe_t* recipe, const shaped_layout_t* l
 
 /* These bound the unrolled code and the grid. */
 static status_t check_sizes(const recipe_t* recipe, const shaped_layout_t* layout) {
-  enum { MOST_UPDATES = 256, MOST_TILES = 1024, LEAST_LARGE_TILE = 16 };
+  enum { MOST_UPDATES = 256, MOST_TILES = 1024 };
   const shaped_params_t* params = shaped_params(recipe);
   const fragments_t* fragments = &layout->fragments;
   const int updates = layout->round * own_tile_values(recipe, fragments);

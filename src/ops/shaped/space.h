@@ -3,6 +3,8 @@
 
 #include "ops/shaped/layout.h"
 
+enum { LEAST_LARGE_TILE = 16 }; /* rows and columns, in the kernel for large blocks */
+
 /* The family's check_params. */
 status_t space_check(const recipe_t* recipe, const hardware_t* hardware);
 

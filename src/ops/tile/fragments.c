@@ -9,13 +9,20 @@ static int lanes_across(int extent, int most) {
   return most;
 }
 
+/* Without a matrix unit its lanes need not run in step, so a team may be several narrow waves. */
+static int largest_team(const hardware_t* hardware) {
+  enum { USUAL_LANES = 32 };
+  return hardware->max_threads < USUAL_LANES ? hardware->lanes : max_int(hardware->lanes, USUAL_LANES);
+}
+
 fragments_t fragments_for(int steps, dims_t dims, const hardware_t* hardware) {
   enum { MOST_LANES_ACROSS = 8 };
   const matrix_unit_t unit = steps ? hardware->matrix_unit : MATRIX_NONE;
   if (unit == MATRIX_MFMA) return (fragments_t){unit, .lanes = 64, .m = 16, .n = 16, .k = 4};
   if (unit != MATRIX_NONE) return (fragments_t){unit, .lanes = 32, .m = 8, .n = 8, .k = 4};
-  const int down = lanes_across(dims.m, min_int(MOST_LANES_ACROSS, hardware->lanes));
-  const int across = lanes_across(dims.n, min_int(MOST_LANES_ACROSS, hardware->lanes / down));
+  const int lanes = largest_team(hardware);
+  const int down = lanes_across(dims.m, min_int(MOST_LANES_ACROSS, lanes));
+  const int across = lanes_across(dims.n, min_int(MOST_LANES_ACROSS, lanes / down));
   return (fragments_t){unit, .lanes = down * across, .m = down, .n = across, .k = 1};
 }
 
@@ -29,20 +36,20 @@ int tile_values(type_t type, const fragments_t* fragments, int tile_m, int tile_
 }
 
 int registers_available(int resident_threads, const hardware_t* hardware) {
-  enum { SCHEDULERS = 4, SCHEDULER_REGISTERS = 512, GRANULE = 8, THREAD_REGISTERS = 255, LEAST_LANES = 32 };
-  const int waves = ceil_div(resident_threads, SCHEDULERS * max_int(LEAST_LANES, hardware->lanes));
-  return min_int(THREAD_REGISTERS, SCHEDULER_REGISTERS / waves / GRANULE * GRANULE);
+  const compute_unit_t* unit = &hardware->unit;
+  const int share = unit->registers / ceil_div(resident_threads, wave_threads(hardware));
+  return min_int(unit->thread_registers, share / unit->register_granule * unit->register_granule);
 }
 
 status_t groups_check(int groups, int threads, int local_bytes, const hardware_t* hardware) {
-  enum { UNIT_THREADS = 2048 };
+  const int unit_threads = hardware->unit.waves * wave_threads(hardware);
   REQUIRE(threads <= hardware->max_threads, "a group has %d threads, and the device allows %d", threads,
           hardware->max_threads);
   REQUIRE(local_bytes <= hardware->local_bytes, "a group needs %d bytes of local memory, and has %d",
           local_bytes, hardware->local_bytes);
   const int resident = groups * ceil_div(threads, hardware->lanes) * hardware->lanes;
-  REQUIRE(resident <= UNIT_THREADS, "a compute unit would hold %d threads, above the limit of %d", resident,
-          UNIT_THREADS);
+  REQUIRE(resident <= unit_threads, "a compute unit would hold %d threads, above the limit of %d", resident,
+          unit_threads);
   return 0;
 }
 

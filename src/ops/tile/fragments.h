@@ -19,6 +19,11 @@ static inline bool team_is_nvidia_warp(const fragments_t* fragments, const hardw
   return hardware->nvidia_capability >= 70 && fragments->lanes == 32;
 }
 
+/* Of one wave on each scheduler of a compute unit. */
+static inline int wave_threads(const hardware_t* hardware) {
+  return hardware->unit.schedulers * hardware->lanes;
+}
+
 /* The real numbers of a tile of C that each thread holds. */
 int tile_values(type_t type, const fragments_t* fragments, int tile_m, int tile_n);
 /* The registers of each thread, if a compute unit holds so many threads. */

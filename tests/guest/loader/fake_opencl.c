@@ -49,5 +49,5 @@ REFUSED(EnqueueNDRangeKernel) REFUSED(EnqueueReadBuffer) REFUSED(EnqueueUnmapMem
 REFUSED(Finish) REFUSED(Flush) REFUSED(GetEventInfo) REFUSED(GetEventProfilingInfo) REFUSED(GetPlatformInfo)
 REFUSED(GetProgramBuildInfo) REFUSED(GetProgramInfo) REFUSED(ReleaseCommandQueue) REFUSED(ReleaseContext)
 REFUSED(ReleaseEvent) REFUSED(ReleaseKernel) REFUSED(ReleaseMemObject) REFUSED(ReleaseProgram) REFUSED(RetainEvent)
-REFUSED(SetKernelArg) REFUSED(WaitForEvents)
+REFUSED(GetKernelWorkGroupInfo) REFUSED(SetKernelArg) REFUSED(WaitForEvents)
     // clang-format on
