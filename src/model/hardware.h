@@ -49,3 +49,8 @@ static inline status_t hardware_supports(const hardware_t* hardware, type_t type
   if (hardware->info.has_fp64 || !type_is_double(type)) return 0;
   return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", hardware->info.name);
 }
+
+/* The heuristics were measured on a GPU of NVIDIA, and other GPUs get what their registers allow. */
+static inline bool hardware_is_unfitted(const hardware_t* hardware) {
+  return hardware->info.is_gpu && hardware->vendor != VENDOR_NVIDIA;
+}

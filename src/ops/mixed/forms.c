@@ -55,7 +55,7 @@ mixed_layout_t mixed_layout(const recipe_t* recipe, const hardware_t* hardware, 
     add_form(&layout, form);
   }
   enum { ALIGNMENT = 16 }; /* room to align a copy as it lies in C */
-  if (params->update && !(recipe->variant & REPRODUCIBLE))
+  if (params->update && hardware->has_bulk_add && !(recipe->variant & REPRODUCIBLE))
     layout.copy_bytes = params->update * COPY_UNIT * (int)type_size(recipe->type) + ALIGNMENT;
   return layout;
 }

@@ -62,6 +62,15 @@ static const budget_t for_small_blocks = {32, 16, 8, 10, 8, 768, 1};
 static const budget_t for_large_blocks = {32, 32, 16, 12, 6, 1024, 4};
 static const budget_t for_one_form = {16, 16, 8, 8, 6, 0, 8};
 
+/* Each group is a wave on every scheduler. Other compilers than NVIDIA's need more registers for the same. */
+static void fit_groups(mixed_params_t* params, const fragments_t* fragments, const hardware_t* hardware) {
+  enum { HOPPER_REGISTERS = 512 };
+  const compute_unit_t* unit = &hardware->unit;
+  const int registers = min_int(3 * HOPPER_REGISTERS / params->groups / 2, unit->thread_registers);
+  params->groups = clamp_int((double)unit->registers / registers, 1, unit->waves);
+  params->teams = max_int(1, threads_for(wave_threads(hardware), hardware) / fragments->lanes);
+}
+
 static params_t choose_params(const recipe_t* wanted, const hardware_t* hardware, stack_kind_t kind) {
   enum { THREADS = 128, MOST_SIDE = 4 };
   recipe_t recipe = *wanted;
@@ -81,7 +90,8 @@ static params_t choose_params(const recipe_t* wanted, const hardware_t* hardware
   params->depth = budget.operands / parts;
   params->batch = budget.stretch;
   params->teams = max_int(1, threads_for(THREADS, hardware) / fragments.lanes);
-  if (!recipe.portable && has_copy_engine(&fragments, hardware))
+  if (hardware_is_unfitted(hardware)) fit_groups(params, &fragments, hardware);
+  if (!recipe.portable && hardware->has_bulk_add && has_copy_engine(&fragments, hardware))
     params->update = budget.copied / parts / COPY_UNIT;
   return recipe.params;
 }
@@ -102,6 +112,21 @@ static status_t check_params(const recipe_t* recipe, const hardware_t* hardware)
   const int available = registers_available(params->groups * layout.threads, hardware);
   REQUIRE(least <= available, "a thread needs at least %d registers, and has %d", least, available);
   return 0;
+}
+
+/* On NVIDIA's GPUs, the budgets were measured with whatever they spill. */
+static int list_leaner(const recipe_t* wanted, const hardware_t* hardware, params_t* leaner) {
+  if (!hardware_is_unfitted(hardware)) return 0;
+  recipe_t recipe = *wanted;
+  mixed_params_t* params = mixed_params(&recipe);
+  int count = 0;
+  params->depth /= 2;
+  leaner[count++] = recipe.params;
+  params->area = ceil_div(params->area, 2);
+  leaner[count++] = recipe.params;
+  params->groups = ceil_div(params->groups, 2);
+  leaner[count++] = recipe.params;
+  return count;
 }
 
 /* Every combination of a few values around the heuristic's. */
@@ -292,6 +317,7 @@ const family_t mixed_family = {
     .table_name = "mixed",
     .check_params = check_params,
     .list_candidates = list_candidates,
+    .list_leaner = list_leaner,
     .layout_size = sizeof(mixed_layout_t),
     .lay_out = lay_out,
     .write_source = write_source,

@@ -195,7 +195,7 @@ params_t heuristic_params(const recipe_t* recipe, const hardware_t* hardware, st
   draft.params->steps = !recipe->portable && most_steps(hardware) > 0 && !fragment_would_be_padding;
   draft.params->batch = 1;
   draft.fragments = shaped_fragments(&draft.recipe, hardware);
-  const bool is_unfitted = hardware->info.is_gpu && hardware->vendor != VENDOR_NVIDIA;
+  const bool is_unfitted = hardware_is_unfitted(hardware);
   /* There a load that only some lanes make costs a branch, and registers to get around it. */
   draft.params->clamp = is_unfitted;
   if (kind == SHORT_STACK && elements <= LARGEST_FOR_LATENCY) {
@@ -248,7 +248,7 @@ int heuristic_leaner(const recipe_t* recipe, const hardware_t* hardware, params_
 
   if (drop_a_wave(&draft, &waves)) {
     const params_t with_fewer_waves = *current;
-    if (hardware->vendor == VENDOR_NVIDIA) choose_pipeline(&draft, waves);
+    if (!hardware_is_unfitted(hardware)) choose_pipeline(&draft, waves);
     leaner[count++] = *current;
     leaner[count++] = draft.recipe.params = with_fewer_waves;
   }
