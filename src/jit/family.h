@@ -76,7 +76,8 @@ struct family {
                           void* context);
   /* If the kernel with its own choice of parameters spills, the family offers up to MOST_LEANER others, the
    * fastest first, and gives their number. Illegal and repeated ones are passed over. May be NULL. */
-  int (*list_leaner)(const recipe_t* recipe, const hardware_t* hardware, params_t* leaner);
+  int (*list_leaner)(const recipe_t* recipe, const hardware_t* hardware, size_t spilled_bytes,
+                     params_t* leaner);
 
   /* Works out what launches need of a recipe, once. NULL if that is nothing. */
   size_t layout_size;

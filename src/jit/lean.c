@@ -23,7 +23,7 @@ static bool is_among(const params_t* params, const params_t* list, int count) {
 static status_t search(device_t* device, size_t spilled, recipe_t* recipe) {
   if (spilled <= TOLERATED_BYTES) return 0;
   params_t list[1 + MOST_LEANER] = {recipe->params};
-  const int count = 1 + recipe->family->list_leaner(recipe, &device->hardware, list + 1);
+  const int count = 1 + recipe->family->list_leaner(recipe, &device->hardware, spilled, list + 1);
   recipe_t candidate = *recipe;
   for (int i = 1; i < count && spilled > TOLERATED_BYTES; i++) {
     candidate.params = list[i];

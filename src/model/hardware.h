@@ -50,7 +50,11 @@ static inline status_t hardware_supports(const hardware_t* hardware, type_t type
   return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "%s has no FP64", hardware->info.name);
 }
 
-/* The heuristics were measured on a GPU of NVIDIA, and other GPUs get what their registers allow. */
+/* The heuristics were measured on NVIDIA's tensor cores, and other GPUs get what their registers allow. */
 static inline bool hardware_is_unfitted(const hardware_t* hardware) {
-  return hardware->info.is_gpu && hardware->vendor != VENDOR_NVIDIA;
+  return hardware->info.is_gpu && (hardware->vendor != VENDOR_NVIDIA || hardware->matrix_unit == MATRIX_NONE);
+}
+
+static inline bool hardware_has_few_registers(const hardware_t* hardware) {
+  return hardware->unit.thread_registers <= 128;
 }

@@ -62,7 +62,7 @@ static const budget_t for_small_blocks = {32, 16, 8, 10, 8, 768, 1};
 static const budget_t for_large_blocks = {32, 32, 16, 12, 6, 1024, 4};
 static const budget_t for_one_form = {16, 16, 8, 8, 6, 0, 8};
 
-/* Each group is a wave on every scheduler. Other compilers than NVIDIA's need more registers for the same. */
+/* Each group is a wave on every scheduler. Without tensor cores, the same tiles need more registers. */
 static void fit_groups(mixed_params_t* params, const fragments_t* fragments, const hardware_t* hardware) {
   enum { HOPPER_REGISTERS = 512 };
   const compute_unit_t* unit = &hardware->unit;
@@ -78,6 +78,10 @@ static params_t choose_params(const recipe_t* wanted, const hardware_t* hardware
   mixed_params_t* params = mixed_params(&recipe);
   budget_t budget = kind == LARGE_BLOCKS ? for_large_blocks : for_small_blocks;
   if (recipe.family == &generic_family || !hardware->info.is_gpu) budget = for_one_form;
+  if (hardware_has_few_registers(hardware)) {
+    budget.tile_values = min_int(budget.tile_values, for_one_form.tile_values);
+    budget.operands = min_int(budget.operands, for_one_form.operands);
+  }
   const int parts = type_parts(recipe.type);
   params->steps = !recipe.portable && most_steps(hardware) > 0;
   const fragments_t fragments =
@@ -114,8 +118,10 @@ static status_t check_params(const recipe_t* recipe, const hardware_t* hardware)
   return 0;
 }
 
-/* On NVIDIA's GPUs, the budgets were measured with whatever they spill. */
-static int list_leaner(const recipe_t* wanted, const hardware_t* hardware, params_t* leaner) {
+/* On NVIDIA's tensor cores, the budgets were measured with whatever they spill. */
+static int list_leaner(const recipe_t* wanted, const hardware_t* hardware, size_t spilled_bytes,
+                       params_t* leaner) {
+  (void)spilled_bytes;
   if (!hardware_is_unfitted(hardware)) return 0;
   recipe_t recipe = *wanted;
   mixed_params_t* params = mixed_params(&recipe);

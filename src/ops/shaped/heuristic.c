@@ -1,5 +1,5 @@
-/* For NVIDIA's GPUs, the numbers here are fitted to what the tuner finds on Hopper. Other GPUs get what their
- * registers allow. */
+/* For NVIDIA's tensor cores, the numbers here are fitted to what the tuner finds on Hopper. Other GPUs get
+ * what their registers allow. */
 #include "ops/shaped/heuristic.h"
 
 #include "ops/shaped/space.h"
@@ -156,11 +156,11 @@ static bool shrink_tile(draft_t* draft) {
 
 /* The largest tile that fits, then the deepest chunk, then as many waves as there are registers for. */
 static void choose_by_registers(draft_t* draft) {
-  enum { SHALLOWEST = 2, DEEPEST = 4, FEW_REGISTERS = 128 };
+  enum { SHALLOWEST = 2, DEEPEST = 4 };
   const compute_unit_t* unit = &draft->hardware->unit;
   shaped_params_t* params = draft->params;
   const int slab_steps = shaped_slab_steps(&draft->recipe, &draft->fragments, draft->hardware);
-  const bool has_registers_to_spare = unit->thread_registers > FEW_REGISTERS;
+  const bool has_registers_to_spare = !hardware_has_few_registers(draft->hardware);
   params->ahead = has_registers_to_spare;
   params->depth = even_piece(slab_steps, SHALLOWEST);
   while (!fits_a_thread(draft) && shrink_tile(draft)) continue;
@@ -195,82 +195,97 @@ params_t heuristic_params(const recipe_t* recipe, const hardware_t* hardware, st
   draft.params->steps = !recipe->portable && most_steps(hardware) > 0 && !fragment_would_be_padding;
   draft.params->batch = 1;
   draft.fragments = shaped_fragments(&draft.recipe, hardware);
-  const bool is_unfitted = hardware_is_unfitted(hardware);
-  /* There a load that only some lanes make costs a branch, and registers to get around it. */
-  draft.params->clamp = is_unfitted;
+  /* Elsewhere a load that only some lanes make costs a branch, and registers to get around it. */
+  draft.params->clamp = hardware->info.is_gpu && hardware->vendor != VENDOR_NVIDIA;
   if (kind == SHORT_STACK && elements <= LARGEST_FOR_LATENCY) {
     choose_for_latency(&draft);
     return draft.recipe.params;
   }
   choose_tile(&draft);
-  if (is_unfitted) {
+  if (hardware_is_unfitted(hardware)) {
     choose_by_registers(&draft);
-    return draft.recipe.params;
+  } else {
+    const int waves = choose_waves(&draft);
+    choose_groups(&draft, waves);
+    choose_pipeline(&draft, waves);
   }
-  const int waves = choose_waves(&draft);
-  choose_groups(&draft, waves);
-  choose_pipeline(&draft, waves);
   if (has_fixed_shape(recipe) && !recipe->portable) choose_accesses(&draft);
   return draft.recipe.params;
 }
 
 /* ---- Leaner parameters ---- */
 
+static int waves_of_a_group(const draft_t* draft) {
+  return ceil_div(draft->params->teams * draft->fragments.lanes, wave_threads(draft->hardware));
+}
+
+static int resident_waves(const draft_t* draft) { return waves_of_a_group(draft) * draft->params->groups; }
+
 /* Fails if a thread would gain no registers by it. */
-static bool drop_a_wave(draft_t* draft, int* waves) {
-  shaped_params_t* params = draft->params;
-  const int threads = wave_threads(draft->hardware);
-  const int group_waves = ceil_div(params->teams * draft->fragments.lanes, threads);
-  *waves = group_waves * params->groups - 1;
-  if (*waves == 0 || registers_available(*waves * threads, draft->hardware) ==
-                         registers_available((*waves + 1) * threads, draft->hardware))
+static bool drop_a_wave(draft_t* draft) {
+  const hardware_t* hardware = draft->hardware;
+  const int waves = resident_waves(draft);
+  const int threads = wave_threads(hardware);
+  if (waves == 1 ||
+      registers_available((waves - 1) * threads, hardware) == registers_available(waves * threads, hardware))
     return false;
-  if (group_waves == 1)
-    params->groups--;
+  if (waves_of_a_group(draft) == 1)
+    draft->params->groups--;
   else
-    choose_groups(draft, *waves);
+    choose_groups(draft, waves - 1);
   return true;
+}
+
+/* The parameters with the pipeline that the registers of a changed tile or group allow. */
+static params_t with_new_pipeline(const draft_t* draft) {
+  draft_t copy = *draft;
+  copy.params = shaped_params(&copy.recipe);
+  if (!hardware_is_unfitted(copy.hardware)) choose_pipeline(&copy, resident_waves(&copy));
+  return copy.recipe.params;
 }
 
 /* A compiler loads as early as it dares, and sometimes dares a little too much. So the steps that change its
  * schedule come before those that cost occupancy, loading ahead or reuse. */
-int heuristic_leaner(const recipe_t* recipe, const hardware_t* hardware, params_t* leaner) {
-  enum { SMALLER_TILES = 2 };
+int heuristic_leaner(const recipe_t* recipe, const hardware_t* hardware, size_t spilled_bytes,
+                     params_t* leaner) {
+  enum { MOST_SMALLER_TILES = 2, BYTES_WORTH_A_SMALLER_TILE = 48 };
   draft_t draft = {.recipe = *recipe, .fragments = shaped_fragments(recipe, hardware), .hardware = hardware};
   shaped_params_t* params = draft.params = shaped_params(&draft.recipe);
-  const params_t* current = &draft.recipe.params;
-  int count = 0, waves = 0;
+  params_t* current = &draft.recipe.params;
+  int count = 0;
 
   params->steps = min_int(params->steps, 1);
   leaner[count++] = *current;
   if (params->depth > 2) params->depth = ceil_div(params->depth, 2);
   leaner[count++] = *current;
-
-  if (drop_a_wave(&draft, &waves)) {
-    const params_t with_fewer_waves = *current;
-    if (!hardware_is_unfitted(hardware)) choose_pipeline(&draft, waves);
+  if (drop_a_wave(&draft)) {
+    leaner[count++] = with_new_pipeline(&draft);
     leaner[count++] = *current;
-    leaner[count++] = draft.recipe.params = with_fewer_waves;
   }
+  const params_t so_far = *current;
 
-  const params_t unclamped = *current;
   params->clamp = true;
   leaner[count++] = *current;
-  draft.recipe.params = unclamped;
+
+  *current = so_far;
   params->depth = 1;
   params->batch = 2;
   leaner[count++] = *current;
 
-  draft.recipe.params = unclamped;
+  *current = so_far;
   params->ahead = false;
   leaner[count++] = *current;
   params->clamp = true;
   leaner[count++] = *current;
 
-  draft.recipe.params = unclamped;
-  for (int i = 0; i < SMALLER_TILES && shrink_tile(&draft); i++) {
+  const int smaller_tiles =
+      clamp_int((double)spilled_bytes / BYTES_WORTH_A_SMALLER_TILE, 0, MOST_SMALLER_TILES);
+  if (!smaller_tiles) return count;
+  *current = so_far;
+  params->evict_b = false; /* the other tiles want B too */
+  for (int i = 0; i < smaller_tiles && shrink_tile(&draft); i++) {
     if (recipe_check(&draft.recipe, hardware)) params->update = UPDATE_DIRECT;
-    leaner[count++] = *current;
+    leaner[count++] = with_new_pipeline(&draft);
   }
   params->ahead = false;
   params->clamp = true;

@@ -9,7 +9,7 @@ const param_t shaped_param_list[NSHAPED_PARAMS] = {
     {"depth", .least = 1, .most = 16, .fallback = 2},
     {"batch", .least = 1, .most = 8, .fallback = 1},
     {"ahead", .most = 1},
-    {"teams", .least = 1, .most = 256, .fallback = 4},
+    {"teams", .least = 1, .most = 512, .fallback = 4},
     {"groups", .least = 1, .most = 16, .fallback = 4},
     {"spread", .most = 1},
     {"clamp", .most = 1},
