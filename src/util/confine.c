@@ -67,7 +67,7 @@ static bool is_confined(const struct link_map* map) {
 /* It needs its destructors, to give errors in an exit handler that comes too late. */
 static bool is_nvidia_driver(const char* path) {
   return strncmp(basename(path), "libcuda.", strlen("libcuda.")) == 0 ||
-         strncmp(basename(path), "libnvidia-", strlen("libnvidia-")) == 0;
+         strncmp(basename(path), "libnvidia-opencl.", strlen("libnvidia-opencl.")) == 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each library is entered once. */

@@ -179,14 +179,22 @@ static void offer(const opencl_device_t* described, int count, grade_t grade, pr
     if (grade_of(&described[i].hardware) == grade) devices[probe->ndevices++] = described[i];
 }
 
+/* AMD's driver has opened its compiler by now. NVIDIA's would open its own only in the middle of a build. */
+static void confine_compilers(void) {
+  library_if_loaded((const char*[]){"libamd_comgr.so.3", "libamd_comgr.so.2", NULL});
+  void* nvidia = library_if_loaded((const char*[]){"libnvidia-opencl.so.1", NULL});
+  if (!nvidia) return;
+  library_open_beside(nvidia, "libnvidia-nvvm.so.4");
+  library_open_beside(nvidia, "libnvidia-ptxjitcompiler.so.1");
+}
+
 status_t opencl_probe(probe_t* probe) {
   static opencl_device_t described[MOST_DEVICES];
   TRY(opencl_open_loader(probe));
   void* ids[MOST_DEVICES];
   const int listed = list_devices(ids, probe);
   if (listed == 0) return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "no OpenCL platform has a device");
-  /* AMD's driver has opened its compiler by now, which this confines. */
-  library_if_loaded((const char*[]){"libamd_comgr.so.3", "libamd_comgr.so.2", NULL});
+  confine_compilers();
   const int count = describe_all(ids, listed, described, probe);
   offer(described, count, FULL_GPU, probe);
   probe->ngpus = probe->ndevices;

@@ -25,7 +25,7 @@ static inline AVX2 __m256i compact_pair(__m256i m_n_k_a, __m256i k_a_b_c, __m256
   return _mm256_blend_epi32(k_a_b_c, dims, FIRST_OF_EACH);
 }
 
-/* Nearly every mixed batch has only valid entries that fit the compact format, and the loop over them largest
+/* Nearly every mixed batch has only valid entries that fit the compact format, and the loop over them bounds
  * the host's time in a call. So it takes two at a time, and judges them all at the end. */
 static AVX2 bool pass_with_avx2(const batch_t* batch, int* target, dims_t* largest) {
   enum { AHEAD = 64 }; /* entries; a load across two lines is slow unless both are in the first cache */
