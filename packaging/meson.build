@@ -12,9 +12,6 @@ foreach name, ends : {
 endforeach
 
 static_libs = ['-pthread', '-ldl', '-lm']
-if libxsmm_rpath != ''
-  static_libs += [libxsmm_shared, '-Wl,-rpath,' + libxsmm_rpath]
-endif
 
 package = relative_paths + {
   'VERSION': meson.project_version(),

@@ -49,7 +49,7 @@ foreach layer : layers
 endforeach
 
 
-libxsmm_generator = libxsmm
+libxsmm_generator = []
 libxsmm_link = libxsmm # for the benchmarks' yardstick, which starts all of LIBXSMM
 if libxsmm_archives.length() > 0
   libxsmm_generator = declare_dependency(link_args: libxsmm_archives)
@@ -66,9 +66,13 @@ config.set_quoted('LIBRARY_FEATURES', 'OpenMP @0@, LIBXSMM @1@, NVTX @2@'.format
   openmp.found() ? 'yes' : 'no', libxsmm.found() ? libxsmm.version() : 'no', have_nvtx ? 'yes' : 'no'))
 configure_file(output: 'build_config.h', configuration: config)
 
-static_link_deps = [threads, libdl, libm, libxsmm_archives.length() > 0 ? [] : libxsmm]
+static_link_deps = [threads, libdl, libm]
+libxsmm_args = []
+if libxsmm_rpath != ''
+  libxsmm_args = '-DSHARED_LIBXSMM="@0@.@1@"'.format(libxsmm_shared, libxsmm.version().split('.')[0])
+endif
 core = static_library('core', sources, kernel_texts,
-  c_args: [library_args, have_nvtx ? nvtx_args : []],
+  c_args: [library_args, libxsmm_args, have_nvtx ? nvtx_args : []],
   include_directories: internal_include,
   dependencies: [threads, libxsmm.partial_dependency(compile_args: true, includes: true)],
   pic: true,
@@ -91,7 +95,6 @@ dbcsr_acc_shared = shared_library('dbcsr_acc',
   dependencies: [libxsmm_generator, static_link_deps],
   version: meson.project_version(),
   install: true,
-  install_rpath: libxsmm_rpath,
 )
 dbcsr_acc_dep = declare_dependency(link_with: dbcsr_acc_shared, include_directories: public_include)
 

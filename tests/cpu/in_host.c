@@ -79,10 +79,8 @@ static void handlers_and_environment_stay(void) {
   CHECK(!getenv("OMP_PROC_BIND"));
 }
 
-static void libxsmm_is_not_started(void) {
-  if (dlopen("libxsmm.so.2", RTLD_LAZY | RTLD_NOLOAD)) test_skip("this LIBXSMM starts before main");
+static void libxsmm_changes_nothing(void) {
   unsetenv("OMP_PROC_BIND");
-  setenv("LIBXSMM_VERBOSE", "1", 1); /* which makes it install handlers when it starts */
   CHECK_OK(test_wait(test_spawn("handlers_and_environment_stay")));
 }
 
@@ -154,6 +152,7 @@ static void a_stack_of_64_kib_is_enough(void) {
 }
 
 TEST_MAIN(CASE(overlapping_blocks_get_all_their_terms),
-          FRESH_CASE(the_rounding_mode_and_traps_stay_and_change_nothing), FRESH_CASE(libxsmm_is_not_started),
-          CHILD_CASE(handlers_and_environment_stay), FRESH_CASE(workers_take_no_signal),
-          FRESH_CASE(workers_leave_a_pinned_callers_core), FRESH_CASE(a_stack_of_64_kib_is_enough))
+          FRESH_CASE(the_rounding_mode_and_traps_stay_and_change_nothing),
+          FRESH_CASE(libxsmm_changes_nothing), CHILD_CASE(handlers_and_environment_stay),
+          FRESH_CASE(workers_take_no_signal), FRESH_CASE(workers_leave_a_pinned_callers_core),
+          FRESH_CASE(a_stack_of_64_kib_is_enough))

@@ -106,7 +106,7 @@ class Libxsmm(Setup):
         shared = self.folder / "libxsmm.so"
         tap.output_of("gcc", "-fPIC", "-shared", self.write("sound.c", generator_source("")), "-o", shared)
         self.set_up(option, "-Dlibxsmm=enabled", status=0)
-        self.assertIn(str(shared), (self.build / "packaging/dbcsr_acc-static.pc").read_text())
+        self.assertIn(f"{shared}.1", (self.build / "build.ninja").read_text())
         self.assertNotIn("libxsmm.a", (self.build / "build.ninja").read_text())
 
     def test_one_that_does_not_link_is_refused(self) -> None:

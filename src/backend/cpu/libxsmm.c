@@ -4,28 +4,51 @@
 
 #include <libxsmm.h>
 
-#if defined(LIBXSMM_MMFUNCTION_TYPE2) /* version 1 */
+#ifdef SHARED_LIBXSMM /* its path */
 
 #  include <dlfcn.h>
+#  include <signal.h>
+#  include <stdlib.h>
+#  include <string.h>
+
+static void* library;
+
+/* A shared LIBXSMM starts when it is loaded. So it is not linked but opened here, while the host usually has
+ * one thread still, and what it changes is put back. It is not started again if the host has it already. */
+__attribute__((constructor)) static void open_libxsmm(void) {
+  static const int taken_signals[] = {SIGABRT, SIGSEGV};
+  enum { NSIGNALS = sizeof taken_signals / sizeof *taken_signals };
+  struct sigaction handlers[NSIGNALS];
+  for (int i = 0; i < NSIGNALS; i++) sigaction(taken_signals[i], NULL, &handlers[i]);
+  const char* binding = getenv("OMP_PROC_BIND");
+  library = dlopen(strrchr(SHARED_LIBXSMM, '/') + 1, RTLD_LAZY | RTLD_NOLOAD);
+  if (library) return;
+  library = dlopen(SHARED_LIBXSMM, RTLD_LAZY);
+  dlerror(); /* the host must not find our misses there */
+  for (int i = 0; i < NSIGNALS; i++) sigaction(taken_signals[i], &handlers[i], NULL);
+  if (!binding)
+    unsetenv("OMP_PROC_BIND");
+  else if (!*binding)
+    setenv("OMP_PROC_BIND", "", 1);
+}
+
+#  define FUNCTION(name) ((__typeof__(name)*)dlsym(library, #  name))
+#  define IS_LOADED (library != NULL)
+#else
+#  define FUNCTION(name) name
+#  define IS_LOADED true
+#endif
+
+#if defined(LIBXSMM_MMFUNCTION_TYPE2) /* version 1 */
 
 enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_CORE, TARGET_NEON = LIBXSMM_TARGET_ARCH_UNKNOWN };
-
-/* As a shared library this version starts when it is loaded, and sets a variable that the host's children
- * would inherit. The text then lies in LIBXSMM's own image, which tells it from the user's. */
-__attribute__((constructor)) static void restore_environment(void) {
-  const char* value = getenv("OMP_PROC_BIND");
-  Dl_info setter, library;
-  if (!value || !dladdr(value, &setter) || !dladdr(libxsmm_generator_gemm_kernel, &library)) return;
-  const bool is_shared = library.dli_sname != NULL;
-  if (is_shared && setter.dli_fbase == library.dli_fbase) unsetenv("OMP_PROC_BIND");
-}
 
 static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
   const libxsmm_gemm_precision real =
       gemm.is_double ? LIBXSMM_GEMM_PRECISION_F64 : LIBXSMM_GEMM_PRECISION_F32;
   const double alpha = 1, beta = gemm.overwrites ? 0 : 1;
-  return libxsmm_gemm_descriptor_dinit(blob, real, gemm.m, gemm.n, gemm.k, gemm.m, gemm.ldb, gemm.ldc, alpha,
-                                       beta, flags, LIBXSMM_GEMM_PREFETCH_NONE);
+  return FUNCTION(libxsmm_gemm_descriptor_dinit)(blob, real, gemm.m, gemm.n, gemm.k, gemm.m, gemm.ldb,
+                                                 gemm.ldc, alpha, beta, flags, LIBXSMM_GEMM_PREFETCH_NONE);
 }
 
 static size_t size_of(const libxsmm_generated_code* generated) { return generated->code_size; }
@@ -40,9 +63,9 @@ enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_SKX, TARGET_NEON = LIBXSMM_AARCH64_V81
 static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
   const libxsmm_datatype real = gemm.is_double ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
   if (gemm.overwrites) flags |= LIBXSMM_GEMM_FLAG_BETA_0;
-  return libxsmm_gemm_descriptor_init(blob, real, real, real, real, gemm.m, gemm.n, gemm.k, gemm.m, gemm.ldb,
-                                      gemm.ldc, flags | LIBXSMM_GEMM_FLAG_USE_XGEMM_ABI,
-                                      LIBXSMM_GEMM_PREFETCH_NONE);
+  return FUNCTION(libxsmm_gemm_descriptor_init)(blob, real, real, real, real, gemm.m, gemm.n, gemm.k, gemm.m,
+                                                gemm.ldb, gemm.ldc, flags | LIBXSMM_GEMM_FLAG_USE_XGEMM_ABI,
+                                                LIBXSMM_GEMM_PREFETCH_NONE);
 }
 
 static size_t size_of(const libxsmm_generated_code* generated) {
@@ -85,7 +108,7 @@ static int target_for(gemm_t gemm) {
   return is_tiny && target() == TARGET_AVX512 ? LIBXSMM_X86_AVX2 : target();
 }
 
-bool generator_exists(void) { return target() != LIBXSMM_TARGET_ARCH_UNKNOWN; }
+bool generator_exists(void) { return IS_LOADED && target() != LIBXSMM_TARGET_ARCH_UNKNOWN; }
 
 size_t generator_write(gemm_t gemm, void* code, size_t room) {
   enum { MACHINE_CODE = 2 };
@@ -95,6 +118,6 @@ size_t generator_write(gemm_t gemm, void* code, size_t room) {
   if (!descriptor) return 0;
   libxsmm_generated_code generated = {
       .generated_code = code, .buffer_size = room, .code_type = MACHINE_CODE, .arch = target_for(gemm)};
-  libxsmm_generator_gemm_kernel(&generated, descriptor);
+  FUNCTION(libxsmm_generator_gemm_kernel)(&generated, descriptor);
   return generated.last_error ? 0 : size_of(&generated);
 }
