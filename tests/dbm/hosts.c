@@ -228,12 +228,20 @@ static void all_observers_see_its_batches(void) {
   CHECK_OK(nftw(folder, remove_entry, 1, FTW_DEPTH));
 }
 
-/* The device's tasks differ from the host's, so the result is not what the check expects. */
+static double* element_of_a;
+
+/* The check has copied A by now, so the result is not what it expects. */
+static void change_a(const char* kernel) {
+  (void)kernel;
+  *element_of_a = -1;
+}
+
 static void a_failed_check_is_undone_and_forwarded(void) {
   setenv("DBCSR_ACC_CHECK", "1", 1);
   load_cp2k("2025_2");
   const dbm_call_t call = new_call(0);
-  ((int*)call.dev_tasks)[3]++;
+  element_of_a = (double*)call.a;
+  the_mock.on_launch = change_a;
   capture_stderr();
   CHECK_EQ(multiply(&call), 1);
   CHECK_CONTAINS(captured_stderr(), "own kernel: DBCSR_ACC_CHECK");
