@@ -1,6 +1,7 @@
 #include "model/settings.h"
 
 #include "model/backend_list.h"
+#include "model/launcher.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -46,18 +47,6 @@ static const char* user_folder(const char* xdg_variable, const char* under_home,
   return xdg && *xdg == '/' ? join(xdg_variable, "", folder) : join("HOME", under_home, folder);
 }
 
-/* Slurm's comes last, since mpirun inside a job hands down a stale one. */
-static int read_rank(void) {
-  static const char* const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
-                                          "PALS_RANKID",          "SLURM_PROCID", NULL};
-  for (const char* const* variable = variables; *variable; variable++) {
-    const char* text = getenv(*variable);
-    const size_t digits = text ? strspn(text, "0123456789") : 0;
-    if (digits > 0 && digits < 10 && !text[digits]) return (int)strtol(text, NULL, 10);
-  }
-  return -1;
-}
-
 static void read_settings(void) {
   static const char* const backends[] = {"auto", EACH_BACKEND(BACKEND_NAME) NULL};
   const int backend = read_keyword("DBCSR_ACC_BACKEND", backends);
@@ -71,7 +60,7 @@ static void read_settings(void) {
   values.params = read_path("DBCSR_ACC_PARAMS");
   values.record = read_path("DBCSR_ACC_RECORD");
   values.trace = read_path("DBCSR_ACC_TRACE");
-  values.rank = read_rank();
+  values.rank = launcher_ranks().rank;
   values.user_cache = user_folder("XDG_CACHE_HOME", "/.cache", "/dbcsr_acc");
   values.user_params = user_folder("XDG_DATA_HOME", "/.local/share", "/dbcsr_acc/params");
 }
