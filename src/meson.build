@@ -63,7 +63,7 @@ config = configuration_data()
 config.set10('HAVE_NVTX', have_nvtx)
 config.set_quoted('LIBRARY_VERSION', meson.project_version())
 config.set_quoted('LIBRARY_FEATURES', 'OpenMP @0@, LIBXSMM @1@, NVTX @2@'.format(
-  openmp.found() ? 'yes' : 'no', libxsmm.found() ? libxsmm.version() : 'no', have_nvtx ? 'yes' : 'no'))
+  cpu_has_threads ? 'yes' : 'no', libxsmm.found() ? libxsmm.version() : 'no', have_nvtx ? 'yes' : 'no'))
 configure_file(output: 'build_config.h', configuration: config)
 
 static_link_deps = [threads, libdl, libm]

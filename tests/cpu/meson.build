@@ -1,7 +1,7 @@
 # What is particular to the CPU backend. More threads than cores are asked for, so that work is shared anywhere.
 
 cpu_env = backend_env['cpu'] + {'OMP_NUM_THREADS': '4'}
-cpu_args = '-DHAS_THREADS=@0@'.format(openmp.found() ? 1 : 0)
+cpu_args = '-DHAS_THREADS=@0@'.format(cpu_has_threads ? 1 : 0)
 
 foreach run : [
   ['batches', internal_dep, single_threaded],

@@ -9,4 +9,4 @@ sources += files(
   'tiled.c',
 )
 sources += files(libxsmm.found() ? 'libxsmm.c' : 'no_libxsmm.c')
-sources += files(openmp.found() ? 'threads.c' : 'no_threads.c')
+sources += files(cpu_has_threads ? 'threads.c' : 'no_threads.c')
