@@ -7,7 +7,6 @@ enum { MOST_UPLOADS = 4, MOST_POOLED = 16 };
 typedef struct {
   buffer_t pinned, device;
   event_t* free; /* occurs once the last work on it is done */
-  uint64_t last_use;
 } staging_t;
 
 struct workspace {
@@ -195,31 +194,17 @@ status_t workspace_scratch(workspace_t* workspace, size_t size, char** scratch) 
   return 0;
 }
 
-/* Prefers the first ones, which are still in the processor's cache. Waits if all `count` are busy. */
-static status_t find_free_staging(workspace_t* workspace, int count, staging_t** found) {
-  staging_t* oldest = workspace->stagings;
-  for (*found = workspace->stagings; *found < workspace->stagings + count; ++*found) {
-    if (!(*found)->free) return event_open(workspace->device, false, &(*found)->free);
-    bool is_free = false;
-    TRY(event_query((*found)->free, &is_free));
-    if (is_free) return 0;
-    if ((*found)->last_use < oldest->last_use) oldest = *found;
-  }
-  *found = oldest;
-  return event_sync(oldest->free);
-}
-
 status_t workspace_begin_upload(workspace_t* workspace, size_t pinned_size, size_t device_size,
                                 upload_t* upload) {
   enum { LARGEST_REPEATED = 8 << 20 }; /* a larger upload is not worth holding several times */
   device_t* device = workspace->device;
   if (!workspace->uploader) TRY(stream_open(device, false, &workspace->uploader));
   TRY(event_open(device, false, &workspace->uploaded));
-  staging_t* staging = NULL;
-  TRY(find_free_staging(workspace, pinned_size > LARGEST_REPEATED ? 1 : MOST_UPLOADS, &staging));
+  const int in_turn = pinned_size > LARGEST_REPEATED ? 1 : MOST_UPLOADS;
+  staging_t* staging = &workspace->stagings[workspace->uploads++ % in_turn];
+  TRY(staging->free ? event_sync(staging->free) : event_open(device, false, &staging->free));
   TRY(make_fit(device, PINNED_MEMORY, pinned_size, &staging->pinned));
   TRY(make_fit(device, DEVICE_MEMORY, device_size, &staging->device));
-  staging->last_use = ++workspace->uploads;
   workspace->staging = staging;
   workspace->upload_is_open = true;
   *upload = (upload_t){staging->pinned.start, staging->device.start, workspace->uploader};
