@@ -9,13 +9,16 @@ void session_note(session_t* session, const char* function, int code) {
   if (code) result_fail(&session->result, STATE_FAILED, "%s returned %d", function, code);
 }
 
-#define REQUIRED(name) #name, offsetof(interface_t, name), true
-#define OPTIONAL(name) #name, offsetof(interface_t, name), false
+typedef enum { NEEDED_ALWAYS, NEEDED_TO_FEED, NEEDED_NEVER } need_t;
+
+#define REQUIRED(name) #name, offsetof(interface_t, name), NEEDED_ALWAYS
+#define TO_FEED(name) #name, offsetof(interface_t, name), NEEDED_TO_FEED
+#define OPTIONAL(name) #name, offsetof(interface_t, name), NEEDED_NEVER
 
 static const struct {
   const char* name;
   size_t offset;
-  bool required;
+  need_t need;
 } functions[] = {
     {REQUIRED(c_dbcsr_acc_init)},
     {REQUIRED(c_dbcsr_acc_finalize)},
@@ -26,11 +29,11 @@ static const struct {
     {REQUIRED(c_dbcsr_acc_stream_create)},
     {REQUIRED(c_dbcsr_acc_stream_destroy)},
     {REQUIRED(c_dbcsr_acc_stream_sync)},
-    {REQUIRED(c_dbcsr_acc_stream_wait_event)},
-    {REQUIRED(c_dbcsr_acc_event_create)},
-    {REQUIRED(c_dbcsr_acc_event_destroy)},
-    {REQUIRED(c_dbcsr_acc_event_record)},
-    {REQUIRED(c_dbcsr_acc_event_query)},
+    {TO_FEED(c_dbcsr_acc_stream_wait_event)},
+    {TO_FEED(c_dbcsr_acc_event_create)},
+    {TO_FEED(c_dbcsr_acc_event_destroy)},
+    {TO_FEED(c_dbcsr_acc_event_record)},
+    {TO_FEED(c_dbcsr_acc_event_query)},
     {REQUIRED(c_dbcsr_acc_dev_mem_allocate)},
     {REQUIRED(c_dbcsr_acc_dev_mem_deallocate)},
     {REQUIRED(c_dbcsr_acc_dev_mem_set_ptr)},
@@ -45,14 +48,24 @@ static const struct {
     {OPTIONAL(c_dbcsr_acc_prepare_generic)},
 };
 
+static void require(session_t* session, need_t need) {
+  for (int i = 0; i < COUNT_OF(functions); i++) {
+    void* address = NULL;
+    memcpy(&address, (char*)&session->interface + functions[i].offset, sizeof address);
+    if (!address && functions[i].need == need)
+      result_fail(&session->result, STATE_FAILED, "it has no function %s", functions[i].name);
+  }
+}
+
 void session_bind(session_t* session, void* library) {
   for (int i = 0; i < COUNT_OF(functions); i++) {
     void* address = dlsym(library, functions[i].name);
     memcpy((char*)&session->interface + functions[i].offset, &address, sizeof address);
-    if (!address && functions[i].required)
-      result_fail(&session->result, STATE_FAILED, "it has no function %s", functions[i].name);
   }
+  require(session, NEEDED_ALWAYS);
 }
+
+void session_require_events(session_t* session) { require(session, NEEDED_TO_FEED); }
 
 /* In DBCSR's order, so that a library sets itself up on the chosen device. */
 void session_open(session_t* session, int device) {

@@ -54,6 +54,8 @@ void session_note(session_t* session, const char* function, int code);
 
 /* `library` is a handle for dlsym. */
 void session_bind(session_t* session, void* library);
+/* Fails unless the library also has the functions that feeding calls. */
+void session_require_events(session_t* session);
 /* Returns once the device has a context. */
 void session_open(session_t* session, int device);
 void session_close(session_t* session);

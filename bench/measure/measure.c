@@ -142,6 +142,8 @@ static void check_workers(const resident_t* resident, const method_t* method, in
 result_t measure_job(session_t* session, const job_t* job, const method_t* method) {
   result_t* result = &session->result;
   *result = (result_t){0};
+  if (method->feed) session_require_events(session);
+  if (result->state) return *result;
   session_note(session, "preparing the kernels", prepare_case(&session->interface, &job->stack));
   setup_t setup = set_up(session, job, method);
   if (method->feed) setup.feeders = feeders_create(&setup.resident);

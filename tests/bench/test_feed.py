@@ -39,3 +39,12 @@ class Feed(ProgramTest):
         if not loop.exists():
             self.skipTest("built without LIBXSMM")
         self.assertEqual(self.cases(*ONE_THREAD, "--against", loop)[0]["peer"]["result"], "ok")
+
+    def test_only_feeding_needs_events(self):
+        loop, peer = BENCH / "libxsmm_loop.so", self.folder / "peer.so"
+        if not loop.exists():
+            self.skipTest("built without LIBXSMM")
+        peer.write_bytes(loop.read_bytes().replace(b"_event_query", b"_event_other"))
+        self.assertEqual(self.cases(*ONE_THREAD[1:], "--against", peer)[0]["peer"]["result"], "ok")
+        [case] = self.cases(*ONE_THREAD, "--against", peer)
+        self.assertEqual(case["peer"]["cause"], "it has no function c_dbcsr_acc_event_query")
