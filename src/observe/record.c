@@ -217,10 +217,12 @@ static shape_record_t* find_shape(const batch_t* work) {
     say("DBCSR_ACC_RECORD: only the first %d shapes are recorded", MOST_SHAPES);
     return NULL;
   }
-  snprintf(fresh.samples[0].file, sizeof fresh.samples[0].file, "%s.stack", fresh.name);
+  shape = registry_add(&shapes, &fresh);
+  if (!shape) return NULL;
+  snprintf(shape->samples[0].file, sizeof shape->samples[0].file, "%s.stack", fresh.name);
   for (int i = 1; i < MAJOR_SAMPLES; i++)
-    snprintf(fresh.samples[i].file, sizeof fresh.samples[i].file, "%s.%d.stack", fresh.name, i + 1);
-  return registry_add(&shapes, &fresh);
+    snprintf(shape->samples[i].file, sizeof shape->samples[i].file, "%s.%c.stack", fresh.name, '1' + i);
+  return shape;
 }
 
 static void consider_as_major(shape_record_t* shape) {
