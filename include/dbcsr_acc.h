@@ -43,7 +43,8 @@ int libsmm_acc_finalize(void);
 int libsmm_acc_is_thread_safe(void);
 void c_dbcsr_acc_clear_errors(void);
 
-/* Devices. The active one is process-wide and starts as 0. The first two functions work before init. */
+/* Devices. The active one is process-wide and starts as 0. The first two functions work before init.
+ * Setting it opens that device and, on CUDA and HIP, makes it the calling thread's current one. */
 int c_dbcsr_acc_get_ndevices(int* ndevices);
 int c_dbcsr_acc_set_active_device(int device);
 /* Waits for every stream of the active device. */
@@ -66,7 +67,8 @@ int c_dbcsr_acc_event_record(void* event, void* stream);
 int c_dbcsr_acc_event_query(void* event, int* has_occurred);
 int c_dbcsr_acc_event_synchronize(void* event);
 
-/* Memory. Allocating 0 bytes gives NULL. Deallocating waits for pending work, and accepts NULL. */
+/* Memory. Allocating 0 bytes gives NULL. Deallocating waits for pending work, and accepts NULL. While
+ * streams exist, up to 1/64 of a GPU's memory goes back to its driver only at the next device_synchronize. */
 int c_dbcsr_acc_dev_mem_allocate(void** dev_mem, size_t nbytes);
 int c_dbcsr_acc_dev_mem_deallocate(void* dev_mem);
 /* A view of `other` from byte `offset` on. Views are not deallocated. */
