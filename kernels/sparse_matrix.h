@@ -134,6 +134,22 @@ STEP(copy_line) {
   }
 }
 
+/* Each block of a line of A keeps its place. */
+STEP(transpose_line) {
+  const line_t line = work->a_lines[item];
+  const int m = work->a_tiles[line.tile].m, n = work->a_tiles[line.tile].n;
+  const int elements = m * n, parts = work->parts;
+  for (int block = 0; block < count_bits(line.columns); block++) {
+    const int64 start = (int64)(line.first_element + block * elements) * parts;
+    GLOBAL const REAL* source = INPUT_OF(REAL) + start;
+    GLOBAL REAL* target = OUTPUT_OF(REAL) + start;
+    for (int to = lane; to < elements; to += LANES_PER_ITEM) {
+      const int from = to / n + to % n * m;
+      for (int part = 0; part < parts; part++) target[to * parts + part] = source[from * parts + part];
+    }
+  }
+}
+
 /* Several sums keep several loads in flight. A sum of each stretch keeps a large block's floats accurate. */
 FUNCTION REAL sum_of_squares(GLOBAL const REAL* numbers, int64 count) {
   enum { SUMS = 4, STRETCH = 1024 };

@@ -76,6 +76,7 @@ FUNCTION int key_slot(int64 key) { return key_row_band(key) * BAND + key_row(key
   X(READ_LINE, read_line)                                                                                    \
   X(GATHER_BLOCK, gather_block)                                                                              \
   X(COPY_LINE, copy_line)                                                                                    \
+  X(TRANSPOSE_LINE, transpose_line)                                                                          \
   X(SUM_SQUARES, sum_squares)                                                                                \
   X(SET_ROW_LIMIT, set_row_limit)                                                                            \
   X(NAME_ROW_PART, name_row_part)                                                                            \

@@ -103,6 +103,14 @@ static void takes_large_blocks(void) {
                                .beta = 1});
 }
 
+/* A device then works on a transposed copy of B. */
+static void uses_each_block_of_b_many_times(void) {
+  require_backend();
+  for (int i = 0; i < 2; i++)
+    check_example(4,
+                  (example_t){types[i], 40, 4, 3, (const int[]){5, 3, 0}, 3, 100, 50, .alpha = 1, .beta = 1});
+}
+
 static void takes_empty_matrices(void) {
   require_backend();
   for (int zeros = 0; zeros < 16; zeros++)
@@ -214,6 +222,6 @@ static void reproducible_gives_the_same_bits(void) {
 }
 
 TEST_MAIN(CASE(random_products), CASE(a_few_random_products), CASE(the_filter_skips_products),
-          CASE(takes_more_sizes_than_kinds), CASE(takes_large_blocks), CASE(takes_empty_matrices),
-          CASE(a_result_is_the_next_operand), CASE(treats_edges_by_the_rules), CASE(serves_several_threads),
-          FRESH_CASE(reproducible_gives_the_same_bits))
+          CASE(takes_more_sizes_than_kinds), CASE(takes_large_blocks), CASE(uses_each_block_of_b_many_times),
+          CASE(takes_empty_matrices), CASE(a_result_is_the_next_operand), CASE(treats_edges_by_the_rules),
+          CASE(serves_several_threads), FRESH_CASE(reproducible_gives_the_same_bits))

@@ -85,6 +85,9 @@ static status_t multiply(engine_t* engine, const csr_t* csr, double filter_eps, 
                                      .context = transcript};
   c_dbcsr_acc_sparse_report_t report;
   TRY(csr_upload(engine, csr, matrix));
+  char* transposed = NULL;
+  TRY(matrix_transposed_values(engine, matrix, &transposed));
+  TRY(transcribe(engine, transcript, transposed, matrix->nelements * type_size(matrix->type)));
   TRY(product_run(engine, &request, matrix, &report));
   *flops = report.flops;
   TRY(transcribe(engine, transcript, matrix->tiles, matrix->ntiles * sizeof(tile_t)));

@@ -136,6 +136,14 @@ status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* 
   return engine_run(engine, COPY_LINE, matrix->nlines, blocks * matrix_copy_width(engine, matrix), work);
 }
 
+status_t matrix_transposed_values(engine_t* engine, const matrix_t* matrix, char** values) {
+  TRY(BORROW(engine, matrix->nelements * type_size(matrix->type), values));
+  work_t work = matrix_as_a(matrix);
+  work.input = matrix->data;
+  work.output = *values;
+  return engine_run(engine, TRANSPOSE_LINE, matrix->nlines, matrix_copy_width(engine, matrix), work);
+}
+
 status_t matrix_norms(engine_t* engine, const matrix_t* matrix, double least, float** norms) {
   TRY(BORROW(engine, matrix->nblocks, norms));
   work_t work = matrix_as_a(matrix);

@@ -35,6 +35,8 @@ status_t matrix_list_lines(engine_t* engine, const matrix_t* matrix, const float
 /* Sets the values to `factor` times those of `source`, and to 0 where that has no block. */
 status_t matrix_copy_values(engine_t* engine, matrix_t* matrix, const matrix_t* source,
                             const double factor[2]);
+/* Borrows a copy of the values in which each block is transposed. */
+status_t matrix_transposed_values(engine_t* engine, const matrix_t* matrix, char** values);
 /* Borrows the sum of squares of each block. Those with a norm below `least` are marked as dropped. */
 status_t matrix_norms(engine_t* engine, const matrix_t* matrix, double least, float** norms);
 

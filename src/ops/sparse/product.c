@@ -13,8 +13,9 @@ _Static_assert((int)SHORT_ENTRY == UNIFORM_INTS && (int)LONG_ENTRY == MIXED_INTS
 typedef struct {
   engine_t* engine;
   const product_request_t* request;
-  matrix_t c;      /* the new one */
-  work_t operands; /* what all steps know of A and B */
+  matrix_t c;         /* the new one */
+  work_t operands;    /* what all steps know of A and B */
+  char* b_transposed; /* a copy of B's values, or NULL */
   list_t row_parts;
   int64* meeting_starts; /* of each tile of A */
   int64 meetings;
@@ -26,11 +27,11 @@ typedef struct {
 
 portions_t usual_portions(const engine_t* engine) {
   enum { MEETINGS = 1 << 19, DEVICE_PRODUCTS = 1 << 23, HOST_PRODUCTS = 1 << 20 };
-  enum { DEVICE_RUN = 12, HOST_RUN = 4 };
+  enum { DEVICE_RUN = 12, HOST_RUN = 4, TRANSPOSED_BYTES = 1 << 30 };
   /* What a large GPU does in the time of a few launches. */
   static const double WORTH_A_LAUNCH = 2e8;
-  if (engine_is_host(engine)) return (portions_t){MEETINGS, HOST_PRODUCTS, HOST_RUN, 0};
-  return (portions_t){MEETINGS, DEVICE_PRODUCTS, DEVICE_RUN, WORTH_A_LAUNCH};
+  if (engine_is_host(engine)) return (portions_t){MEETINGS, HOST_PRODUCTS, HOST_RUN, 0, 0};
+  return (portions_t){MEETINGS, DEVICE_PRODUCTS, DEVICE_RUN, WORTH_A_LAUNCH, TRANSPOSED_BYTES};
 }
 
 static bool is_zero(const double factor[2]) { return factor[0] == 0 && factor[1] == 0; }
@@ -220,13 +221,13 @@ static status_t multiply_entries(const call_t* call, const bin_t* bin, const int
   const dims_t largest = {a->rows->largest, b->columns->largest, b->rows->largest};
   batch_t batch = {.type = call->c.type,
                    .alpha = {request->alpha[0], request->alpha[1]},
-                   .b_transposed_up_to = TRANSPOSE_NONE,
+                   .b_transposed_up_to = call->b_transposed ? TRANSPOSE_ALL : TRANSPOSE_NONE,
                    .mixed = mixed,
                    .dims = mixed ? largest : (dims_t){bin->m, bin->n, bin->k},
                    .size = size,
                    .stride = bin->entry_ints,
                    .a = a->data,
-                   .b = b->data,
+                   .b = call->b_transposed ? call->b_transposed : b->data,
                    .c = call->c.data};
   while (batch_check_extent(&batch)) batch.size /= 2;
   for (int done = 0; done < size; done += batch.size) {
@@ -252,11 +253,23 @@ static status_t multiply_bins(const call_t* call, const work_t* listed) {
   return 0;
 }
 
+/* A GPU loads a fragment of B from fewer lines of its cache if the block is transposed. That repays a copy
+ * once each block takes part in many products. */
+static status_t transpose_b_if_it_pays(call_t* call) {
+  enum { LEAST_USES = 32 };
+  const matrix_t* b = call->request->b;
+  const size_t bytes = b->nelements * type_size(b->type);
+  if (call->b_transposed || bytes == 0 || bytes > call->request->portions.most_transposed) return 0;
+  if (call->report.products < (int64)LEAST_USES * b->nblocks) return 0;
+  return matrix_transposed_values(call->engine, b, &call->b_transposed);
+}
+
 static status_t multiply_pairs(call_t* call, list_t* pairs) {
   engine_t* engine = call->engine;
   work_t work;
   TRY(list_sort(engine, pairs));
   TRY(count_products(call, *pairs, &work));
+  TRY(transpose_b_if_it_pays(call));
   const int64 products = call->bins[call->nbins].first_product;
   const int64 portions = products / call->request->portions.products + 1;
   const int64 portion = (products + portions - 1) / portions;

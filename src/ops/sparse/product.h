@@ -9,6 +9,7 @@ typedef struct {
   int meetings, products;    /* the most at a time */
   int shortest_run;          /* of products into one block of C, where the matrices allow it */
   double least_uniform_cost; /* in flops: a shape with less work goes to a mixed batch */
+  size_t most_transposed;    /* bytes of B that may be held a second time */
 } portions_t;
 
 typedef struct {
