@@ -72,4 +72,4 @@ class NsightCompute(WorkloadTest):
             self.skipTest("this user may not profile the GPU")
         rows = [line for line in output.splitlines() if re.match(r'"\d+",', line)]
         kernels = [re.search(r'"((smm|transpose|norms)_\w+)', row)[1] for row in rows]
-        self.assertEqual(kernels, ["smm_double_5x5x5"] * 3 + ["smm_double_generic"], output)
+        self.assertEqual(kernels, ["smm_double_5x5x5"] * 3 + ["smm_double_mixed"], output)
