@@ -143,10 +143,6 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
   tile_t tile;
   chunk_t ring[BATCH];
   clear_tile(&tile);
-#if REMAINDER
-  joint_t joint;
-  clear_joint(&joint);
-#endif
   if (AHEAD)
     UNROLLED (i, BATCH) load_ahead(&ring[i], view, slabs, begin, end, i);
   _Pragma("unroll 1") for (int first = begin; first < end; first += ROUND) {
@@ -157,21 +153,13 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
       if (current >= end) break;
       UNROLLED (index, SLAB_CHUNKS) {
         const int i = s * SLAB_CHUNKS + index;
-        const int depth_left = SLAB_DEPTH - (REMAINDER ? FRAGMENT_K : 0) - index * CHUNK_DEPTH;
-        if (depth_left > 0) multiply_chunk(&tile, lane, &ring[i % BATCH], depth_left);
-#if REMAINDER
-        if (index == SLAB_CHUNKS - 1) join_remainder(&joint, lane, &ring[i % BATCH]);
-#endif
+        multiply_chunk(&tile, lane, &ring[i % BATCH], SLAB_DEPTH - index * CHUNK_DEPTH);
         if (AHEAD || i + BATCH < ROUND * SLAB_CHUNKS)
           load_ahead(&ring[i % BATCH], view, slabs, first, end, i + BATCH);
       }
       const unsigned target = slab_at(slabs, current).c;
       const bool has_next = current + 1 < end;
-      const bool run_ends = target >= ENDS_RUN || !has_next;
-#if REMAINDER
-      multiply_joint_if_due(&tile, lane, &joint, run_ends);
-#endif
-      if (!run_ends) continue;
+      if (target < ENDS_RUN && has_next) continue;
 #if PREFETCH_C
       if (tile_index == 0 && has_next) prefetch_block(lane, c + slab_at(slabs, current + 1).c % ENDS_RUN);
 #endif

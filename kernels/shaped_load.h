@@ -28,10 +28,8 @@ FUNCTION operand_t operand_of(GLOBAL const element_t* buffer, bool rows_adjacent
   return operand;
 }
 
-/* The block starts at element `start`, the fragment at `depth`, and the lane's value lies `own_depth`
- * further. A lane that is not `deep` gets zero. */
-FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned start, int depth,
-                                 int own_depth, bool deep) {
+/* The block starts at element `start`, and the fragment at `depth`. A lane that is not `deep` gets zero. */
+FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned start, int depth, bool deep) {
   const operand_t operand = is_b ? view.b : view.a;
   const int order = is_b ? B_ORDER : A_ORDER;
   const int count = is_b ? TILE_N : TILE_M;
@@ -59,8 +57,8 @@ FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned 
 
   /* A block starts below 2^31 and has at most 2^30 elements, so 32 bits do, in half the instructions. With
    * known strides, the part that all lanes have in common is a constant of the load instruction. */
-  const unsigned own =
-      start + ((operand.first_row + own_row) * operand.row_stride + own_depth * operand.depth_stride);
+  const unsigned own = start + ((operand.first_row + own_row) * operand.row_stride +
+                                lane_depth(view.lane) * operand.depth_stride);
   const unsigned common = common_row * operand.row_stride + depth * operand.depth_stride;
   GLOBAL const element_t* address =
       FIXED_SHAPE ? operand.buffer + own + common : operand.buffer + (own + common);
@@ -78,11 +76,8 @@ FUNCTION void load_chunk(chunk_t* chunk, view_t view, unsigned a, unsigned b, in
                          int sure_depth) {
   UNROLLED (d, DEPTH) {
     const int at = first + d * FRAGMENT_K;
-    /* A remainder is loaded for every place that it may get in the joint fragment. */
-    const bool is_remainder = REMAINDER && at == K - REMAINDER;
-    const int own_depth = is_remainder ? lane_depth(view.lane) % MAX(REMAINDER, 1) : lane_depth(view.lane);
-    const bool deep = is_remainder || at + FRAGMENT_K <= sure_depth || at + own_depth < depth;
-    UNROLLED (i, TILE_M) chunk->a[d][i] = load_fragment(false, i, view, a, at, own_depth, deep);
-    UNROLLED (j, TILE_N) chunk->b[d][j] = load_fragment(true, j, view, b, at, own_depth, deep);
+    const bool deep = at + FRAGMENT_K <= sure_depth || at + lane_depth(view.lane) < depth;
+    UNROLLED (i, TILE_M) chunk->a[d][i] = load_fragment(false, i, view, a, at, deep);
+    UNROLLED (j, TILE_N) chunk->b[d][j] = load_fragment(true, j, view, b, at, deep);
   }
 }

@@ -104,14 +104,9 @@ static bool update_fits(const walk_t* walk, const shaped_params_t* params) {
          params->update == (int)space_update_for(&walk->recipe, &walk->fragments, walk->hardware);
 }
 
-/* Smaller tiles do not wait for the matrix unit. */
-static bool join_fits(const walk_t* walk, const shaped_params_t* params) {
-  return !params->join || block_elements(walk) >= 160;
-}
-
 static bool (*const fits[])(const walk_t*, const shaped_params_t*) = {
-    steps_fit,  tile_m_fits, tile_n_fits, depth_fits,   batch_fits,  any_fits, teams_fit,
-    groups_fit, spread_fits, clamp_fits,  evict_b_fits, update_fits, join_fits};
+    steps_fit, tile_m_fits, tile_n_fits, depth_fits, batch_fits,   any_fits,
+    teams_fit, groups_fit,  spread_fits, clamp_fits, evict_b_fits, update_fits};
 _Static_assert(COUNT_OF(fits) == NSHAPED_PARAMS,
                "every parameter needs a test, in the order of shaped_param_list");
 

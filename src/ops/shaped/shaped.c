@@ -6,8 +6,7 @@
 #include "ops/tile/products_trial.h"
 #include "util/numbers.h"
 
-extern const char text_of_tile[], text_of_shaped_load[], text_of_shaped_join[], text_of_shaped_update[],
-    text_of_shaped[];
+extern const char text_of_tile[], text_of_shaped_load[], text_of_shaped_update[], text_of_shaped[];
 
 static void lay_out(const recipe_t* recipe, const hardware_t* hardware, void* layout) {
   *(shaped_layout_t*)layout = shaped_layout(recipe, hardware);
@@ -44,7 +43,6 @@ static void write_source(source_t* source) {
       {"AHEAD", params->ahead},
       {"SPREAD", params->spread},
       {"CLAMP", params->clamp},
-      {"REMAINDER", params->join ? recipe->dims.k % layout.fragments.k : 0},
       /* A table's row also serves a compiler that is too old for these two. */
       {"EVICT_B", params->evict_b && source->hardware->has_cache_policies},
       /* The copy engine keeps no order among its additions. */
@@ -54,7 +52,6 @@ static void write_source(source_t* source) {
   source_add_fragments(source, &layout.fragments, layout.threads, params->groups);
   source_add(source, text_of_tile);
   source_add(source, text_of_shaped_load);
-  source_add(source, text_of_shaped_join);
   source_add(source, text_of_shaped_update);
   source_add(source, text_of_shaped);
 }

@@ -6,13 +6,13 @@ static int own_tile_values(const recipe_t* recipe, const fragments_t* fragments)
   return tile_values(recipe->type, fragments, shaped_params(recipe)->tile_m, shaped_params(recipe)->tile_n);
 }
 
-/* The tile, the ring of chunks, the joint fragments, and addresses. */
+/* The tile, the ring of chunks, and addresses. */
 int space_registers_needed(const recipe_t* recipe, const fragments_t* fragments) {
   enum { ADDRESSES = 28, REGISTER_BYTES = 4 };
   const shaped_params_t* params = shaped_params(recipe);
   const bool sums_are_double = type_is_double(recipe->type) || fragments->matrix_unit != MATRIX_NONE;
   const int sums = (sums_are_double ? 2 : 1) * own_tile_values(recipe, fragments);
-  const int operands = (params->batch * params->depth + params->join) * (params->tile_m + params->tile_n);
+  const int operands = params->batch * params->depth * (params->tile_m + params->tile_n);
   return ADDRESSES + sums + operands * (int)type_size(recipe->type) / REGISTER_BYTES;
 }
 
@@ -26,13 +26,6 @@ bool space_can_spread(const recipe_t* recipe, const fragments_t* fragments) {
 
 bool space_can_evict(const recipe_t* recipe, const hardware_t* hardware) {
   return hardware->nvidia_capability >= 80 && recipe->type == dbcsr_type_real_8;
-}
-
-/* At least two remainders fit a fragment, and an entry is a single slab. */
-bool space_can_join(const recipe_t* recipe, const fragments_t* fragments, const hardware_t* hardware) {
-  const int k = recipe->dims.k, remainder = k % fragments->k;
-  return has_fixed_shape(recipe) && remainder > 0 && 2 * remainder <= fragments->k &&
-         k <= shaped_slab_steps(recipe, fragments, hardware) * fragments->k;
 }
 
 static update_t best_update(const recipe_t* recipe, const fragments_t* fragments,
@@ -59,7 +52,6 @@ static status_t check_features(const recipe_t* recipe, const fragments_t* fragme
   if (params->steps > most_steps(hardware)) return too_high("steps");
   if (params->spread && !space_can_spread(recipe, fragments)) return too_high("spread");
   if (params->evict_b && !space_can_evict(recipe, hardware)) return too_high("evict_b");
-  if (params->join && !space_can_join(recipe, fragments, hardware)) return too_high("join");
   if (params->update > (int)best_update(recipe, fragments, hardware)) return too_high("update");
   return 0;
 }
