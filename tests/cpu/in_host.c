@@ -73,7 +73,8 @@ static void handlers_and_environment_stay(void) {
     struct sigaction action;
     Dl_info place;
     if (sigaction(number, NULL, &action) == 0 && dladdr(action.sa_handler, &place))
-      CHECK_THAT(!strstr(place.dli_fname, "libdbcsr_acc") && !strstr(place.dli_fname, "libxsmm"),
+      CHECK_THAT(!strstr(basename(place.dli_fname), "libdbcsr_acc") &&
+                     !strstr(basename(place.dli_fname), "libxsmm"),
                  "%s handles signal %d", place.dli_fname, number);
   }
   CHECK(!getenv("OMP_PROC_BIND"));
