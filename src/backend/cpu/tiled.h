@@ -5,4 +5,3 @@
 
 /* The tiles depend on the product alone, so the result does not depend on the threads that share them. */
 void tiled_product_run(const batch_t* batch, const product_t* product, void* scratch);
-
