@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_UPLOADS = 4, MOST_POOLED = 16 };
+enum { MOST_POOLED = 16 };
 
 typedef struct {
   buffer_t pinned, device;

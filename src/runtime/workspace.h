@@ -16,7 +16,9 @@ void workspace_leave(workspace_t* workspace);
 /* Device memory that lasts for this call's work. */
 status_t workspace_scratch(workspace_t* workspace, size_t size, char** scratch);
 
-/* An upload, which runs on a stream of its own and so overlaps with the previous call's kernel. */
+/* An upload, which runs on a stream of its own and so overlaps with the previous call's kernel. A call
+ * waits if this many are under way. */
+enum { MOST_UPLOADS = 4 };
 typedef struct {
   char *pinned, *device;
   stream_t* stream;

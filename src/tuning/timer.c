@@ -147,7 +147,9 @@ static status_t time_in_turn(const stack_timer_t* timer, const kernel_t* kernels
                              double* seconds) {
   double once = 0;
   for (int i = 0; i < count; i++) TRY(time_round(timer, &kernels[i], 1, &once));
-  const int launches = clamp_int(ROUND_SECONDS / once + 1, 1, MOST_LAUNCHES);
+  /* With more uploads than can be queued, a round would time the host. One of them refills the caches. */
+  const int most = timer->batch.host_entries ? MOST_UPLOADS - 1 : MOST_LAUNCHES;
+  const int launches = clamp_int(ROUND_SECONDS / once + 1, 1, most);
   for (int round = 0; round < rounds; round++)
     for (int turn = 0; turn < count; turn++) {
       const int i = (round + turn) % count;
