@@ -42,6 +42,7 @@ __attribute__((constructor)) static void open_libxsmm(void) {
 #if defined(LIBXSMM_MMFUNCTION_TYPE2) /* version 1 */
 
 enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_CORE, TARGET_NEON = LIBXSMM_TARGET_ARCH_UNKNOWN };
+enum { MASKS_ON_AVX2 = false };
 
 static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
   const libxsmm_gemm_precision real =
@@ -59,6 +60,7 @@ gemm_kernel_t generator_kernel(void* code) { return (gemm_kernel_t){.run = (gemm
 #elif LIBXSMM_VERSION_MAJOR >= 2
 
 enum { TARGET_AVX512 = LIBXSMM_X86_AVX512_SKX, TARGET_NEON = LIBXSMM_AARCH64_V81 };
+enum { MASKS_ON_AVX2 = true };
 
 static const libxsmm_gemm_descriptor* describe(libxsmm_descriptor_blob* blob, gemm_t gemm, int flags) {
   const libxsmm_datatype real = gemm.is_double ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
@@ -108,10 +110,23 @@ static int target_for(gemm_t gemm) {
   return is_tiny && target() == TARGET_AVX512 ? LIBXSMM_X86_AVX2 : target();
 }
 
+/* Without masks, generated code passes over B once more for half a vector of rows, and once for each single
+ * row that is then left. Our loops overlap their last vector instead, but cost more to call. */
+static bool loops_are_faster(gemm_t gemm) {
+  enum { LEAST_B_FOR_ONE_PASS = 512, LEAST_B_FOR_MORE = 64 }; /* elements */
+  if (MASKS_ON_AVX2 || target() != LIBXSMM_X86_AVX2) return false;
+  const int half = gemm.is_double ? 2 : 4, rows_left = gemm.m % (2 * half);
+  const int narrow_passes = rows_left / half + rows_left % half;
+  const bool loops_are_narrow_too = gemm.m <= half + 1;
+  if (narrow_passes == 0 || loops_are_narrow_too) return false;
+  return gemm.n * gemm.k >= (narrow_passes == 1 ? LEAST_B_FOR_ONE_PASS : LEAST_B_FOR_MORE);
+}
+
 bool generator_exists(void) { return IS_LOADED && target() != LIBXSMM_TARGET_ARCH_UNKNOWN; }
 
 size_t generator_write(gemm_t gemm, void* code, size_t room) {
   enum { MACHINE_CODE = 2 };
+  if (loops_are_faster(gemm)) return 0;
   libxsmm_descriptor_blob blob = {0};
   const libxsmm_gemm_descriptor* descriptor =
       describe(&blob, gemm, gemm.b_transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE);
