@@ -102,9 +102,10 @@ static int count_acquisition(const char* function) {
   return 0;
 }
 
-/* The first passes also check kernels, and look at the order of entries on the device. */
+/* The first passes also check kernels, look at the order of entries on the device, and obtain the four
+ * buffers that uploads use in turn. */
 static void regroups_and_then_allocates_nothing(void) {
-  enum { FIRST_PASSES = 2 };
+  enum { FIRST_PASSES = 4 };
   start();
   CHECK_OK(c_dbcsr_acc_set_active_device(0));
   the_mock.on_launch = count_regrouping;
