@@ -37,6 +37,10 @@ foreach backend : backends
   backend_env += {backend: test_env + {'DBCSR_ACC_BACKEND': backend}}
 endforeach
 
+# Further suites for a test, which keep it out of a sanitized build's quick run.
+slow_if_sanitized = get_option('b_sanitize') != 'none' ? ['full'] : []
+single_threaded = get_option('b_sanitize') == 'thread' ? ['full'] : []
+
 subdir('api')
 subdir('vendor')
 subdir('dbm')

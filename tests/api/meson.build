@@ -40,8 +40,9 @@ full_runs = [
 
 foreach backend : backends
   foreach run : quick_runs
+    suites = [backend] + (run[1] in ['multiply', 'transpose'] ? single_threaded : [])
     test('api-@0@-@1@'.format(backend, run[0]), api[run[1]],
-      env: backend_env[backend] + run[2], suite: backend, protocol: 'tap', timeout: 300,
+      env: backend_env[backend] + run[2], suite: suites, protocol: 'tap', timeout: 300,
     )
   endforeach
   foreach run : full_runs

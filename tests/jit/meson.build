@@ -45,6 +45,7 @@ foreach name, suites : {
 }
   test('faults-' + name, faults, args: name,
     depends: mock_names, env: mock_env['cuda'], suite: ['host'] + suites, protocol: 'tap', timeout: 600,
+    priority: 1, # they take longest, so they start first
   )
 endforeach
 test('faults-opencl', faults, args: ['each_opencl_call_and_allocation', 'each_call_for_far_bytes'],

@@ -45,5 +45,5 @@ foreach variable, program : sparse_programs
   sparse_targets += program
 endforeach
 test('sparse-programs', python, args: [tap_py, files('test_programs.py')], depends: sparse_targets, env: sparse_env,
-  suite: ['cpu'] + (get_option('b_sanitize') == 'none' ? [] : ['full']), protocol: 'tap', timeout: 600,
+  suite: ['cpu'] + slow_if_sanitized, protocol: 'tap', timeout: 600,
 )
