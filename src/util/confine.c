@@ -1,7 +1,9 @@
 #include "util/confine.h"
 
+#include "util/early.h"
 #include "util/imports.h"
 #include "util/numbers.h"
+#include "util/shelter.h"
 #include "util/thread.h"
 
 #include <dlfcn.h>
@@ -13,6 +15,38 @@ enum { MOST_LIBRARIES = 512 };
 
 static struct link_map* confined[MOST_LIBRARIES];
 static int nconfined;
+
+extern int register_destructor(void (*)(void*), void*, void*) __asm__("__cxa_atexit");
+
+/* ---- The destructors that a library registers while it is loaded ---- */
+
+/* An exit must not run them while its constructors are still at work. They cannot be dropped either, since
+ * those of <iostream> flush the host's streams. */
+typedef struct destructor {
+  void (*run)(void*);
+  void* object;
+  struct destructor* older;
+} destructor_t;
+
+static _Thread_local bool is_loading;
+static destructor_t* deferred;
+
+static int defer(void (*run)(void*), void* object) {
+  destructor_t* destructor = malloc(sizeof *destructor);
+  if (!destructor) return -1;
+  *destructor = (destructor_t){run, object, deferred};
+  deferred = destructor;
+  return 0;
+}
+
+static void run_deferred(void* newest) {
+  shelter_close();
+  for (destructor_t *destructor = newest, *older; destructor; destructor = older) {
+    destructor->run(destructor->object);
+    older = destructor->older;
+    free(destructor);
+  }
+}
 
 /* ---- What a confined library calls. On the host's own threads, only the last two differ from libc's. ----
  */
@@ -31,9 +65,9 @@ static int confined_sigaltstack(const stack_t* stack, stack_t* previous) {
   return sigaltstack(thread_works_for_library() ? NULL : stack, previous);
 }
 
-/* What is constructed for us lasts to the end of the process. */
+/* What is constructed for us after the loading lasts to the end of the process. */
 static int confined_atexit(void (*destructor)(void*), void* object, void* library) {
-  extern int register_destructor(void (*)(void*), void*, void*) __asm__("__cxa_atexit");
+  if (is_loading) return defer(destructor, object);
   return thread_works_for_library() ? 0 : register_destructor(destructor, object, library);
 }
 
@@ -82,6 +116,24 @@ void confine_library(void* library) {
     void* needed = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     if (needed) confine_library(needed);
   }
+}
+
+static void redirect_early(void* library) {
+  const struct link_map* map = library;
+  shelter_close_before_destructors(); /* so that an exit waits for the loading */
+  if (!is_nvidia_driver(map->l_name)) imports_redirect(library, redirections, COUNT_OF(redirections));
+}
+
+void* confine_load(const char* file, int flags) {
+  if (flags & RTLD_NOLOAD || is_nvidia_driver(file)) return dlopen(file, flags);
+  is_loading = true;
+  void* carrier = early_load(file, flags, redirect_early);
+  is_loading = false;
+  if (deferred) register_destructor(run_deferred, deferred, NULL);
+  deferred = NULL;
+  void* library = dlopen(file, flags);
+  if (carrier && library) dlclose(carrier);
+  return library;
 }
 
 void handlers_save(handlers_t* handlers) {

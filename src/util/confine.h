@@ -7,10 +7,13 @@
 
 #include <signal.h>
 
+/* Does what dlopen does, and confines the new libraries' constructors. For one thread at a time. */
+void* confine_load(const char* file, int flags);
 /* Takes a handle from dlopen, and covers the libraries that it is linked to. For one thread at a time. */
 void confine_library(void* library);
 
-/* For the handlers that a library installs while it is loaded, before it can be confined. */
+/* For the handlers that a library installs while it is loaded, where that could not be confined, as without
+ * /proc. */
 typedef struct {
   struct sigaction actions[NSIG];
 } handlers_t;

@@ -32,7 +32,7 @@ bool program_is_static(void) {
 static void* open_confined(const char* file, int flags) {
   static handlers_t handlers;
   handlers_save(&handlers);
-  void* library = dlopen(file, flags);
+  void* library = confine_load(file, flags);
   if (!library) return NULL;
   shelter_close_before_destructors();
   confine_library(library);

@@ -1,6 +1,7 @@
 sources += files(
   'address_map.c',
   'confine.c',
+  'early.c',
   'files.c',
   'imports.c',
   'library.c',

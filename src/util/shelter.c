@@ -44,7 +44,7 @@ void shelter_drain(void) {
   pthread_mutex_unlock(&lock);
 }
 
-static void close_shelter(void) {
+void shelter_close(void) {
   if (forked || closed) return;
   hold_back_failures();
   closed = true;
@@ -53,7 +53,7 @@ static void close_shelter(void) {
 }
 
 /* Exit handlers run newest first. */
-void shelter_close_before_destructors(void) { atexit(close_shelter); }
+void shelter_close_before_destructors(void) { atexit(shelter_close); }
 
 void shelter_on_closing(closing_hook_t* hook) {
   hook->next = closing_hooks;

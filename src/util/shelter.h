@@ -13,6 +13,8 @@ status_t shelter_run(status_t (*work)(void* argument), void* argument);
 status_t shelter_check(void);
 bool shelter_is_forked(void);
 
+/* For exit handlers: refuses further work, and waits for what is under way. */
+void shelter_close(void);
 /* Call this after a library has registered its destructors. exit() then closes the shelter before them. */
 void shelter_close_before_destructors(void);
 

@@ -89,6 +89,17 @@ static void exits_while_the_driver_starts(void) {
   pause();
 }
 
+/* Each OpenCL loader reads one of these variables. */
+static void loads_a_driver_that_exits(void) {
+  alarm(PATIENCE_SECONDS);
+  const char* driver = getenv("TEST_EXITING_DRIVER");
+  CHECK(driver);
+  setenv("OCL_ICD_VENDORS", driver, 1);
+  setenv("OCL_ICD_FILENAMES", driver, 1);
+  c_dbcsr_acc_init();
+  pause();
+}
+
 static void check_status_of(const char* name) {
   require_backend();
   CHECK_EQ(test_wait(test_spawn(name)), HOSTS_STATUS);
@@ -98,6 +109,13 @@ static void the_main_thread_may_exit(void) { check_status_of("forks_and_exits");
 static void any_thread_may_exit(void) { check_status_of("exits_from_a_thread_that_never_called"); }
 static void also_before_the_first_compile(void) { check_status_of("exits_while_the_driver_starts"); }
 
+static void also_while_a_driver_is_constructed(void) {
+  require_backend();
+  if (!backend_is("opencl")) test_skip("only OpenCL loads a driver that the test can name");
+  check_status_of("loads_a_driver_that_exits");
+}
+
 TEST_MAIN(CASE(the_main_thread_may_exit), CASE(any_thread_may_exit), CASE(also_before_the_first_compile),
+          CASE(also_while_a_driver_is_constructed), CHILD_CASE(loads_a_driver_that_exits),
           CHILD_CASE(forks_and_exits), CHILD_CASE(exits_from_a_thread_that_never_called),
           CHILD_CASE(exits_while_the_driver_starts))

@@ -1,9 +1,11 @@
 # Background compilation, broken kernels, the disk cache, and failing calls.
 
 leaving = executable('leaving', 'leaving.c', dependencies: [on_the_api, dbcsr_acc_dep])
+exiting_driver = shared_module('exiting_driver', 'exiting_driver.c', dependencies: threads)
 foreach backend : ['opencl', 'cuda', 'hip']
-  test('jit-@0@-leaving'.format(backend), leaving,
-    env: backend_env[backend] + {'DBCSR_ACC_CACHE': 'off'}, suite: backend, protocol: 'tap', timeout: 300,
+  test('jit-@0@-leaving'.format(backend), leaving, depends: exiting_driver,
+    env: backend_env[backend] + {'DBCSR_ACC_CACHE': 'off', 'TEST_EXITING_DRIVER': exiting_driver.full_path()},
+    suite: backend, protocol: 'tap', timeout: 300,
   )
 endforeach
 
