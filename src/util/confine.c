@@ -129,7 +129,8 @@ void* confine_load(const char* file, int flags) {
   is_loading = true;
   void* carrier = early_load(file, flags, redirect_early);
   is_loading = false;
-  if (deferred) register_destructor(run_deferred, deferred, NULL);
+  static char owner; /* without one, ThreadSanitizer drops the argument */
+  if (deferred) register_destructor(run_deferred, deferred, &owner);
   deferred = NULL;
   void* library = dlopen(file, flags);
   if (carrier && library) dlclose(carrier);

@@ -77,7 +77,7 @@ void* early_load(const char* file, int flags, void (*visit)(void* library)) {
   if (memory < 0) return NULL;
   snprintf(carrier_path, sizeof carrier_path, "/proc/%s/fd/%d", process, memory);
   visitor = visit;
-  const bool written = write(memory, &carrier, sizeof carrier) == sizeof carrier;
+  const bool written = pwrite(memory, &carrier, sizeof carrier, 0) == sizeof carrier;
   void* handle = written ? dlopen(carrier_path, flags & ~RTLD_NODELETE) : NULL;
   close(memory);
   return handle;
