@@ -15,7 +15,7 @@ FUNCTION void finish_bulk_update(int lane, LOCAL const REAL* start, GLOBAL REAL*
                                  bool any_tiny) {
   bulk_publish();
   team_barrier();
-  if (REAL_BYTES == 4 && team_any(any_tiny)) {
+  if (REAL_BYTES == 4 && team_vote(any_tiny)) {
     _Pragma("unroll 1") for (int at = lane; at < count; at += LANES) add_atomically(target + at, start[at]);
     return;
   }

@@ -38,10 +38,13 @@ FUNCTION void multiply_fragments(value_t* sums, value_t a, value_t b) { mma_8x8x
 #define EVERY_FOURTH 1 /* for an odd stride */
 #define IN_TWOS 2      /* for twice an odd one */
 #define EXCHANGED 3    /* for a multiple of 16: lanes at odd depths load the pair's other fragment first */
+/* Elements of 16 bytes are loaded by a quarter of a team, two at each depth, and need no partner. */
+#define FOUR_APART 4 /* for an odd stride */
 
 /* `rows` lie next to each other in memory, or else `depth` apart. */
 FUNCTION int order_for(bool rows_adjacent, int rows, int depth) {
   if (!SPREAD) return IN_ORDER;
+  if (sizeof(element_t) == 16) return (rows_adjacent ? rows : depth) % 2 ? FOUR_APART : IN_ORDER;
   if (!rows_adjacent) return depth % 2 ? EVERY_FOURTH : IN_ORDER;
   if (rows % 2) return EVERY_FOURTH;
   if (rows % 4) return IN_TWOS;
@@ -55,6 +58,7 @@ FUNCTION bool has_partner(int fragment, int count) { return fragment < count / 2
  * which a load instruction adds for free. */
 FUNCTION int index_place(int order, int count, int fragment, int index) {
   const bool paired = has_partner(fragment, count);
+  if (order == FOUR_APART) return index % 2 * 4 + index / 2;
   if (order == EVERY_FOURTH && paired) return index % 4 * 4 + index / 4;
   if (order != EVERY_FOURTH && order != IN_TWOS) return index;
   const int gap_between_twos = paired ? 8 : 4;

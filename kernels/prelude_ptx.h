@@ -34,12 +34,11 @@ FUNCTION int team_uniform(int value) {
 
 FUNCTION void team_barrier() { asm volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 
-FUNCTION bool team_any(bool condition) {
-  int any = condition;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.any.pred p, p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
-      : "+r"(any));
-  return any;
+/* A bit for each lane. */
+FUNCTION unsigned team_vote(bool condition) {
+  unsigned votes = condition;
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "+r"(votes));
+  return votes;
 }
 #else
 #  define team_uniform(value) (value)

@@ -1,53 +1,10 @@
 /* Multiplies a uniform stack of M x N x K products. Without FIXED_SHAPE, the shape comes from the arguments.
  *
- * The stack is a sequence of slabs: whole entries or, for a long k, slices of them. A group takes
- * `group_slabs`. SIDE of its teams work side by side on different tiles of C, and the others share out the
- * slabs. */
+ * A group takes `group_slabs` slabs. SIDE of its teams work side by side on different tiles of C, and the
+ * others share out the slabs. */
 #define TEAMS (THREADS / LANES)
 #define STRETCHES (TEAMS / SIDE)
-#define SLAB_DEPTH (SLAB_STEPS * FRAGMENT_K)
 #define SLAB_CHUNKS CEIL_DIV(SLAB_STEPS, DEPTH)
-#define ENDS_RUN 0x80000000U
-
-typedef struct __attribute__((aligned(16))) {
-  unsigned a, b, c; /* elements; c may have ENDS_RUN added */
-  int depth;
-} slab_t;
-
-/* Counts the slabs of a stack, which has at most 2^24 entries. */
-#if FIXED_SHAPE && K <= 64 * SLAB_DEPTH
-typedef unsigned slab_count_t;
-#else
-typedef int64 slab_count_t;
-#endif
-
-/* A range of the stack's slabs. */
-typedef struct {
-  GLOBAL const int* entries;
-  int first_entry, skipped; /* the range begins after so many slabs of that entry */
-  int count;
-  int k, a_depth_stride, b_depth_stride;
-  LOCAL const slab_t* copy; /* of the whole range; a REPRODUCIBLE kernel's has no bound, and so no copy */
-} slabs_t;
-
-FUNCTION slab_t read_slab(slabs_t slabs, int index) {
-  const unsigned entry_slabs = CEIL_DIV(slabs.k, SLAB_DEPTH);
-  GLOBAL const int* entry = slabs.entries + 3 * (slabs.first_entry + (slabs.skipped + index) / entry_slabs);
-  const int start = (slabs.skipped + index) % entry_slabs * SLAB_DEPTH;
-  const bool ends_entry = start + SLAB_DEPTH >= slabs.k;
-  const bool ends_run = index + 1 < slabs.count && ends_entry && entry[5] != entry[2];
-  slab_t slab;
-  slab.a = (unsigned)entry[0] + start * slabs.a_depth_stride;
-  slab.b = (unsigned)entry[1] + start * slabs.b_depth_stride;
-  slab.c = entry[2] + ends_run * ENDS_RUN;
-  slab.depth = MIN(slabs.k - start, SLAB_DEPTH);
-  return slab;
-}
-
-FUNCTION slab_t slab_at(slabs_t slabs, int index) {
-  if (REPRODUCIBLE) return read_slab(slabs, index);
-  return slabs.copy[index];
-}
 
 /* Loads chunk number `index`, counted from the start of slab `first`. Past the end, a short ring takes the
  * last slab again: a branch would keep the compiler from mixing loads with products. */
@@ -59,11 +16,6 @@ FUNCTION void load_ahead(chunk_t* chunk, view_t view, slabs_t slabs, int first, 
   const bool slabs_are_equal = FIXED_SHAPE && (K <= SLAB_DEPTH || sure_depth == SLAB_DEPTH);
   const int depth = slabs_are_equal ? sure_depth : slab.depth;
   load_chunk(chunk, view, slab.a, slab.b, index % SLAB_CHUNKS * CHUNK_DEPTH, depth, sure_depth);
-}
-
-/* The first slab from `slab` on with which a bucket of the regrouped stack begins. */
-FUNCTION int start_of_bucket(GLOBAL const int* bucket_ends, unsigned entry_slabs, int slab) {
-  return slab == 0 ? 0 : bucket_ends[(slab - 1) / entry_slabs] * entry_slabs;
 }
 
 KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs
@@ -99,13 +51,6 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
   slabs.k = k;
   slabs.a_depth_stride = A_TRANSPOSED ? 1 : m;
   slabs.b_depth_stride = b_transposed ? n : 1;
-#if !REPRODUCIBLE
-  LOCAL_ARRAY slab_t copy_of_slabs[GROUP_SLABS];
-  _Pragma("unroll 1") for (int i = thread_id(); i < slabs.count; i += THREADS) copy_of_slabs[i] =
-      read_slab(slabs, i);
-  slabs.copy = copy_of_slabs;
-  group_barrier();
-#endif
 
   const int lane = (unsigned)thread_id() % LANES;
   const unsigned team = team_uniform((unsigned)thread_id() / LANES);
@@ -119,6 +64,10 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
   end = start_of_bucket(BUFFER(const int, bucket_ends), entry_slabs, (int)group_start + end);
   slabs.first_entry = slabs.skipped = 0;
   slabs.count = (int)all_slabs;
+#else
+  LOCAL_ARRAY slab_t copy_of_slabs[GROUP_SLABS];
+  copy_stretch(slabs, begin, end, team % SIDE * LANES + lane, copy_of_slabs);
+  slabs.copy = copy_of_slabs;
 #endif
   if (tile_index >= tiles || begin == end) return;
 

@@ -35,7 +35,7 @@ FUNCTION element_t load_fragment(bool is_b, int fragment, view_t view, unsigned 
   const int count = is_b ? TILE_N : TILE_M;
   const int size = is_b ? FRAGMENT_N : FRAGMENT_M;
   const int index = is_b ? b_column(view.lane) : a_row(view.lane);
-  const bool paired = order != IN_ORDER && has_partner(fragment, count);
+  const bool paired = order != IN_ORDER && order != FOUR_APART && has_partner(fragment, count);
 
   /* The lane's row is the sum of these two. */
   int own_row = index_place(order, count, fragment, index);

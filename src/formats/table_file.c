@@ -28,7 +28,7 @@ const char* const table_kernel_names[TABLE_KERNELS + 1] = {"shaped", "large", "m
 const char* const table_stack_names[TABLE_STACKS + 1] = {"long", "short", "short_runs", "large_blocks"};
 const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
                                                      "batch", "ahead",   "teams",  "groups", "spread",
-                                                     "clamp", "evict_b", "update"};
+                                                     "clamp", "evict_b", "update", "rotate"};
 
 typedef struct {
   text_t* text;

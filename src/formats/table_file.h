@@ -5,7 +5,7 @@
 #include "formats/text.h"
 
 /* The columns that may hold a kernel's parameter. */
-enum { TABLE_PARAMS = 13 };
+enum { TABLE_PARAMS = 14 };
 extern const char* const table_param_names[TABLE_PARAMS];
 
 typedef struct {

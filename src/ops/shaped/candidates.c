@@ -81,8 +81,10 @@ static bool groups_fit(const walk_t* walk, const shaped_params_t* params) {
 }
 
 static bool spread_fits(const walk_t* walk, const shaped_params_t* params) {
-  const bool rows_meet = params->tile_m > 1 && walk->recipe.dims.m % 8 != 4;
-  const bool columns_meet = params->tile_n > 1 && walk->recipe.dims.n % 8 != 4;
+  const dims_t* dims = &walk->recipe.dims;
+  const bool needs_partner = walk->recipe.type != dbcsr_type_complex_8;
+  const bool rows_meet = needs_partner ? params->tile_m > 1 && dims->m % 8 != 4 : dims->m % 2;
+  const bool columns_meet = needs_partner ? params->tile_n > 1 && dims->n % 8 != 4 : dims->n % 2;
   return !params->spread ||
          (space_can_spread(&walk->recipe, &walk->fragments) && (rows_meet || columns_meet));
 }
@@ -104,9 +106,13 @@ static bool update_fits(const walk_t* walk, const shaped_params_t* params) {
          params->update == (int)space_update_for(&walk->recipe, &walk->fragments, walk->hardware);
 }
 
+static bool rotate_fits(const walk_t* walk, const shaped_params_t* params) {
+  return !params->rotate || space_can_rotate(&walk->recipe, &walk->fragments, walk->hardware);
+}
+
 static bool (*const fits[])(const walk_t*, const shaped_params_t*) = {
     steps_fit, tile_m_fits, tile_n_fits, depth_fits, batch_fits,   any_fits,
-    teams_fit, groups_fit,  spread_fits, clamp_fits, evict_b_fits, update_fits};
+    teams_fit, groups_fit,  spread_fits, clamp_fits, evict_b_fits, update_fits, rotate_fits};
 _Static_assert(COUNT_OF(fits) == NSHAPED_PARAMS,
                "every parameter needs a test, in the order of shaped_param_list");
 

@@ -108,14 +108,22 @@ static void choose_pipeline(draft_t* draft, int waves) {
 /* Whether the last pair of fragments has one or two rows in its second. */
 static bool has_thin_edge(int rows) { return rows % 16 == 9 || rows % 16 == 10; }
 
+/* Spreading would fill a thin edge, which now takes a single access. */
+static bool spreading_pays(const draft_t* draft) {
+  const dims_t* dims = &draft->recipe.dims;
+  return space_can_spread(&draft->recipe, &draft->fragments) &&
+         !(has_thin_edge(dims->m) && has_thin_edge(dims->n) && draft->recipe.type != dbcsr_type_complex_8);
+}
+
 static void choose_accesses(draft_t* draft) {
   enum { LEAST_EVICTED = 280 }; /* elements of B that crowd A out */
+  enum { LEAST_ROTATED = 128 }; /* elements of A that repay the work of rotating */
   const recipe_t* recipe = &draft->recipe;
   const dims_t dims = recipe->dims;
   shaped_params_t* params = draft->params;
-  /* Spreading would fill a thin edge, which now takes a single access. */
-  params->spread =
-      space_can_spread(recipe, &draft->fragments) && !(has_thin_edge(dims.m) && has_thin_edge(dims.n));
+  params->spread = spreading_pays(draft);
+  params->rotate =
+      space_can_rotate(recipe, &draft->fragments, draft->hardware) && dims.m * dims.k >= LEAST_ROTATED;
   /* Among several tiles, the others want B too. */
   params->evict_b = draft->hardware->has_cache_policies && space_can_evict(recipe, draft->hardware) &&
                     shaped_tiles(recipe, &draft->fragments, dims) == 1 && dims.n * dims.k >= LEAST_EVICTED &&
@@ -175,14 +183,22 @@ static void choose_by_registers(draft_t* draft) {
 
 /* ---- Any device ---- */
 
-/* A short stack takes as long as one team does, so tiles are small and all loads start at once. */
+/* A short stack takes as long as one team does, so tiles are small and all loads start at once. But every team
+ * ends with an update of C. Where a tile of whole columns makes that cheap, it is taken, with fewer teams. */
 static void choose_for_latency(draft_t* draft) {
-  enum { SIDE = 16, DEEPEST = 8, THREADS = 128, GROUPS = 4 };
-  cut_into_tiles(draft, SIDE, SIDE);
-  const int slab_steps = shaped_slab_steps(&draft->recipe, &draft->fragments, draft->hardware);
-  draft->params->depth = even_piece(slab_steps, DEEPEST / type_parts(draft->recipe.type));
-  draft->params->teams = teams_for(THREADS, draft);
-  draft->params->groups = GROUPS;
+  enum { SIDE = 16, TALL_SIDE = 32, DEEPEST = 8, THREADS = 128, GROUPS = 4 };
+  const recipe_t* recipe = &draft->recipe;
+  shaped_params_t* params = draft->params;
+  const int parts = type_parts(recipe->type);
+  const bool is_fitted = params->steps && team_is_nvidia_warp(&draft->fragments, draft->hardware);
+  const bool is_tall = is_fitted && parts == 1 && recipe->dims.m > SIDE && recipe->dims.m <= TALL_SIDE;
+  cut_into_tiles(draft, is_tall ? TALL_SIDE : SIDE, SIDE);
+  params->depth = even_piece(shaped_slab_steps(recipe, &draft->fragments, draft->hardware), DEEPEST / parts);
+  params->teams = teams_for(THREADS, draft);
+  params->groups = is_tall ? GROUPS / 2 : GROUPS;
+  if (!is_fitted) return;
+  params->spread = spreading_pays(draft);
+  params->update = min_int(UPDATE_BY_COPY, space_update_for(recipe, &draft->fragments, draft->hardware));
 }
 
 params_t heuristic_params(const recipe_t* recipe, const hardware_t* hardware, stack_kind_t kind) {
@@ -283,6 +299,7 @@ int heuristic_leaner(const recipe_t* recipe, const hardware_t* hardware, size_t 
   if (!smaller_tiles) return count;
   *current = so_far;
   params->evict_b = false; /* the other tiles want B too */
+  params->rotate = false;
   for (int i = 0; i < smaller_tiles && shrink_tile(&draft); i++) {
     if (recipe_check(&draft.recipe, hardware)) params->update = UPDATE_DIRECT;
     leaner[count++] = with_new_pipeline(&draft);

@@ -15,6 +15,7 @@ const param_t shaped_param_list[NSHAPED_PARAMS] = {
     {"clamp", .most = 1},
     {"evict_b", .most = 1},
     {"update", .most = UPDATE_BULK},
+    {"rotate", .most = 1},
 };
 
 fragments_t shaped_fragments(const recipe_t* recipe, const hardware_t* hardware) {

@@ -19,6 +19,7 @@ typedef struct __attribute__((may_alias)) {
   int clamp;          /* lanes past the edge of a block load its last row, and not nothing */
   int evict_b;        /* B is the first to leave the cache */
   int update;         /* an update_t */
+  int rotate;         /* a team takes the last run of its stretch first */
 } shaped_params_t;
 
 enum { NSHAPED_PARAMS = sizeof(shaped_params_t) / sizeof(int) };

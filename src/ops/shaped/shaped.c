@@ -6,7 +6,7 @@
 #include "ops/tile/products_trial.h"
 #include "util/numbers.h"
 
-extern const char text_of_tile[], text_of_shaped_load[], text_of_shaped_update[], text_of_shaped[];
+extern const char text_of_tile[], text_of_shaped_slabs[], text_of_shaped_load[], text_of_shaped_update[], text_of_shaped[];
 
 static void lay_out(const recipe_t* recipe, const hardware_t* hardware, void* layout) {
   *(shaped_layout_t*)layout = shaped_layout(recipe, hardware);
@@ -43,6 +43,7 @@ static void write_source(source_t* source) {
       {"AHEAD", params->ahead},
       {"SPREAD", params->spread},
       {"CLAMP", params->clamp},
+      {"ROTATE", params->rotate},
       /* A table's row also serves a compiler that is too old for these two. */
       {"EVICT_B", params->evict_b && source->hardware->has_cache_policies},
       /* The copy engine keeps no order among its additions. */
@@ -51,6 +52,7 @@ static void write_source(source_t* source) {
   for (int i = 0; i < COUNT_OF(macros); i++) source_define(source, macros[i].name, macros[i].value);
   source_add_fragments(source, &layout.fragments, layout.threads, params->groups);
   source_add(source, text_of_tile);
+  source_add(source, text_of_shaped_slabs);
   source_add(source, text_of_shaped_load);
   source_add(source, text_of_shaped_update);
   source_add(source, text_of_shaped);
@@ -164,7 +166,9 @@ recipe_t shaped_recipe(const batch_t* batch, bool reproducible) {
 }
 
 bool stack_is_short(dims_t dims, int size, const hardware_t* hardware) {
-  enum { ALWAYS_SHORT = 256, PIECE = 32, TEAMS_PER_UNIT = 16 };
+  /* The kernel for short stacks keeps up longer on blocks with few rows, since it has more teams for them. */
+  enum { ALWAYS_SHORT = 256, PIECE = 32, FEW_ROWS = 16 };
+  const double pieces_per_unit = dims.m <= FEW_ROWS ? 40 : 20;
   const double pieces = (double)ceil_div(dims.m, PIECE) * ceil_div(dims.n, PIECE) * ceil_div(dims.k, PIECE);
-  return size < ALWAYS_SHORT || size * pieces < (double)TEAMS_PER_UNIT * hardware->info.compute_units;
+  return size < ALWAYS_SHORT || size * pieces < pieces_per_unit * hardware->info.compute_units;
 }

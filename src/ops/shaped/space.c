@@ -21,11 +21,16 @@ bool space_tile_has_pairs(const shaped_params_t* params, const fragments_t* frag
 }
 
 bool space_can_spread(const recipe_t* recipe, const fragments_t* fragments) {
-  return has_fixed_shape(recipe) && fragments->m == 8 && fragments->k == 4 && type_size(recipe->type) == 8;
+  return has_fixed_shape(recipe) && fragments->m == 8 && fragments->k == 4 && type_size(recipe->type) >= 8;
 }
 
 bool space_can_evict(const recipe_t* recipe, const hardware_t* hardware) {
   return hardware->nvidia_capability >= 80 && recipe->type == dbcsr_type_real_8;
+}
+
+/* One team must own its stretch, and its lanes must be able to vote. */
+bool space_can_rotate(const recipe_t* recipe, const fragments_t* fragments, const hardware_t* hardware) {
+  return team_is_nvidia_warp(fragments, hardware) && shaped_tiles(recipe, fragments, recipe->dims) == 1;
 }
 
 static update_t best_update(const recipe_t* recipe, const fragments_t* fragments,
@@ -53,6 +58,7 @@ static status_t check_features(const recipe_t* recipe, const fragments_t* fragme
   if (params->spread && !space_can_spread(recipe, fragments)) return too_high("spread");
   if (params->evict_b && !space_can_evict(recipe, hardware)) return too_high("evict_b");
   if (params->update > (int)best_update(recipe, fragments, hardware)) return too_high("update");
+  if (params->rotate && !space_can_rotate(recipe, fragments, hardware)) return too_high("rotate");
   return 0;
 }
 

@@ -15,5 +15,6 @@ bool space_tile_has_pairs(const shaped_params_t* params, const fragments_t* frag
 /* Whether that parameter can be other than 0, given those before `teams`. */
 bool space_can_spread(const recipe_t* recipe, const fragments_t* fragments);
 bool space_can_evict(const recipe_t* recipe, const hardware_t* hardware);
+bool space_can_rotate(const recipe_t* recipe, const fragments_t* fragments, const hardware_t* hardware);
 /* The most that this block has use for. */
 update_t space_update_for(const recipe_t* recipe, const fragments_t* fragments, const hardware_t* hardware);
