@@ -1,14 +1,19 @@
-/* The sum of squares of each block. A group takes one. */
-KERNEL NAME(INPUT(data), INPUT(starts), INPUT(lengths), OUTPUT(norms)) {
+/* The sum of squares of each block. A team of 2^lane_bits threads takes one. */
+KERNEL NAME(INPUT(data), INPUT(starts), INPUT(lengths), OUTPUT(norms), int size, int lane_bits) {
   LOCAL_ARRAY double sums[THREADS];
-  GLOBAL const double* block = BUFFER(const double, data) + BUFFER(const int, starts)[group_id()];
-  const int length = BUFFER(const int, lengths)[group_id()];
+  const int lanes = 1 << lane_bits;
+  const int lane = thread_id() & (lanes - 1);
+  const int index = group_id() * (THREADS >> lane_bits) + (thread_id() >> lane_bits);
   double sum = 0;
-  for (int64 i = thread_id(); i < length; i += THREADS) sum += block[i] * block[i];
-  sums[thread_id()] = sum;
-  for (int pairs = THREADS / 2; pairs > 0; pairs /= 2) {
-    group_barrier();
-    if (thread_id() < pairs) sums[thread_id()] += sums[thread_id() + pairs];
+  if (index < size) {
+    GLOBAL const double* block = BUFFER(const double, data) + BUFFER(const int, starts)[index];
+    const unsigned length = MAX(BUFFER(const int, lengths)[index], 0);
+    _Pragma("unroll 8") for (unsigned i = lane; i < length; i += lanes) sum += block[i] * block[i];
   }
-  if (thread_id() == 0) BUFFER(float, norms)[group_id()] = (float)sums[0];
+  sums[thread_id()] = sum;
+  for (int pairs = lanes / 2; pairs > 0; pairs /= 2) {
+    group_barrier();
+    if (lane < pairs) sums[thread_id()] += sums[thread_id() + pairs];
+  }
+  if (lane == 0 && index < size) BUFFER(float, norms)[index] = (float)sums[thread_id()];
 }

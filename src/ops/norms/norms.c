@@ -12,17 +12,30 @@
 
 extern const char text_of_norms[];
 
+/* Of the largest power of two up to `value`. */
+static int bits_within(int value) { return ilogb(value); }
+
 static void write_source(source_t* source) {
-  enum { THREADS = 64 };
-  source_add_prelude(source, threads_for(THREADS, source->hardware), 1);
+  enum { THREADS = 256 };
+  source_add_prelude(source, 1 << bits_within(threads_for(THREADS, source->hardware)), 1);
   source_add(source, text_of_norms);
+}
+
+/* Only the device knows the lengths. So teams are as small as still fills it, since most blocks are small. */
+static int lane_bits_for(const kernel_t* kernel, int blocks) {
+  enum { FEWEST_LANES = 8, THREADS_PER_UNIT = 4096 };
+  const int enough = THREADS_PER_UNIT * kernel->device->hardware.info.compute_units;
+  return bits_within(min_int(kernel->threads, max_int(FEWEST_LANES, enough / blocks)));
 }
 
 static status_t launch(const kernel_t* kernel, stream_t* stream, const void* norms) {
   const norms_t* work = norms;
-  const argument_t arguments[] = {buffer_argument(work->data, 0), buffer_argument(work->starts, 0),
-                                  buffer_argument(work->lengths, 0), buffer_argument(work->norms, 0)};
-  return kernel_launch(kernel, stream, work->size, 0, arguments, COUNT_OF(arguments));
+  const int lane_bits = lane_bits_for(kernel, work->size);
+  const argument_t arguments[] = {buffer_argument(work->data, 0),    buffer_argument(work->starts, 0),
+                                  buffer_argument(work->lengths, 0), buffer_argument(work->norms, 0),
+                                  int_argument(work->size),          int_argument(lane_bits)};
+  const int groups = ceil_div(work->size, kernel->threads >> lane_bits);
+  return kernel_launch(kernel, stream, groups, 0, arguments, COUNT_OF(arguments));
 }
 
 static status_t check(const kernel_t* kernel, trial_t* trial, int round) {
