@@ -116,14 +116,14 @@ static bool spreading_pays(const draft_t* draft) {
 }
 
 static void choose_accesses(draft_t* draft) {
-  enum { LEAST_EVICTED = 280 }; /* elements of B that crowd A out */
-  enum { LEAST_ROTATED = 128 }; /* elements of A that repay the work of rotating */
+  enum { LEAST_EVICTED = 280 };  /* elements of B that crowd A out */
+  enum { LEAST_ROTATED = 1024 }; /* bytes of A that repay the work of rotating */
   const recipe_t* recipe = &draft->recipe;
   const dims_t dims = recipe->dims;
   shaped_params_t* params = draft->params;
   params->spread = spreading_pays(draft);
-  params->rotate =
-      space_can_rotate(recipe, &draft->fragments, draft->hardware) && dims.m * dims.k >= LEAST_ROTATED;
+  params->rotate = space_can_rotate(recipe, &draft->fragments, draft->hardware) &&
+                   dims.m * dims.k * type_size(recipe->type) >= LEAST_ROTATED;
   /* Among several tiles, the others want B too. */
   params->evict_b = draft->hardware->has_cache_policies && space_can_evict(recipe, draft->hardware) &&
                     shaped_tiles(recipe, &draft->fragments, dims) == 1 && dims.n * dims.k >= LEAST_EVICTED &&
@@ -183,8 +183,9 @@ static void choose_by_registers(draft_t* draft) {
 
 /* ---- Any device ---- */
 
-/* A short stack takes as long as one team does, so tiles are small and all loads start at once. But every team
- * ends with an update of C. Where a tile of whole columns makes that cheap, it is taken, with fewer teams. */
+/* A short stack takes as long as one team does, so tiles are small and all loads start at once. But every
+ * team ends with an update of C. Where a tile of whole columns makes that cheap, it is taken, with fewer
+ * teams. */
 static void choose_for_latency(draft_t* draft) {
   enum { SIDE = 16, TALL_SIDE = 32, DEEPEST = 8, THREADS = 128, GROUPS = 4 };
   const recipe_t* recipe = &draft->recipe;

@@ -6,7 +6,8 @@
 #include "ops/tile/products_trial.h"
 #include "util/numbers.h"
 
-extern const char text_of_tile[], text_of_shaped_slabs[], text_of_shaped_load[], text_of_shaped_update[], text_of_shaped[];
+extern const char text_of_tile[], text_of_shaped_slabs[], text_of_shaped_load[], text_of_shaped_update[],
+    text_of_shaped[];
 
 static void lay_out(const recipe_t* recipe, const hardware_t* hardware, void* layout) {
   *(shaped_layout_t*)layout = shaped_layout(recipe, hardware);
@@ -166,9 +167,9 @@ recipe_t shaped_recipe(const batch_t* batch, bool reproducible) {
 }
 
 bool stack_is_short(dims_t dims, int size, const hardware_t* hardware) {
-  /* The kernel for short stacks keeps up longer on blocks with few rows, since it has more teams for them. */
-  enum { ALWAYS_SHORT = 256, PIECE = 32, FEW_ROWS = 16 };
-  const double pieces_per_unit = dims.m <= FEW_ROWS ? 40 : 20;
+  enum { ALWAYS_SHORT = 256, PIECE = 32, FEW_ROWS = 16, PIECES_PER_UNIT = 20 };
   const double pieces = (double)ceil_div(dims.m, PIECE) * ceil_div(dims.n, PIECE) * ceil_div(dims.k, PIECE);
-  return size < ALWAYS_SHORT || size * pieces < pieces_per_unit * hardware->info.compute_units;
+  /* The kernel for short stacks has twice the teams for such blocks, and keeps up for twice as long. */
+  const double weight = pieces == 1 && dims.m <= FEW_ROWS ? 0.5 : pieces;
+  return size < ALWAYS_SHORT || size * weight < (double)PIECES_PER_UNIT * hardware->info.compute_units;
 }
