@@ -12,17 +12,19 @@
 
 enum { SIDE = 8, BLOCK = SIDE * SIDE, ENTRIES = 50000, STARTS = 32 };
 
+enum { DEEP = USUAL_MAX_KERNEL_DIM };
+
 /* Multiplies blocks that are filled with `factor` into STARTS blocks of C, `distance` apart. */
-static double* multiply_constants(double factor, int distance) {
+static double* multiply_constants(double factor, int k, int distance) {
   static int stack[ENTRIES][3];
-  double block[BLOCK];
-  for (int i = 0; i < BLOCK; i++) block[i] = factor;
+  double block[SIDE * DEEP];
+  for (int i = 0; i < COUNT_OF(block); i++) block[i] = factor;
   for (int i = 0; i < ENTRIES; i++)
     memcpy(stack[i], (int[]){1, 1, 1 + i % STARTS * distance}, sizeof stack[i]);
   static const double zeros[STARTS * BLOCK];
   void *a = new_device_copy(block, sizeof block), *c = new_device_copy(zeros, sizeof zeros);
   void *entries = new_device_copy(stack, sizeof stack), *stream = new_stream();
-  CHECK_OK(libsmm_acc_process(NULL, entries, ENTRIES, F64, a, a, c, SIDE, SIDE, SIDE, USUAL_MAX_KERNEL_DIM, 1,
+  CHECK_OK(libsmm_acc_process(NULL, entries, ENTRIES, F64, a, a, c, SIDE, SIDE, k, USUAL_MAX_KERNEL_DIM, 1,
                               stream, stream));
   double* sums = fetch(c, sizeof zeros, stream);
   free_device(a);
@@ -32,14 +34,15 @@ static double* multiply_constants(double factor, int distance) {
   return sums;
 }
 
+/* The sums are long, so that threads are interrupted within a product even if they share one core. */
 static void overlapping_blocks_get_all_their_terms(void) {
-  enum { DISTANCE = BLOCK / 2, ROUNDS = 20 };
+  enum { DISTANCE = BLOCK / 2, ROUNDS = 6 };
   start();
   static double expected[STARTS * BLOCK];
   for (int i = 0; i < ENTRIES; i++)
-    for (int j = 0; j < BLOCK; j++) expected[i % STARTS * DISTANCE + j] += SIDE;
+    for (int j = 0; j < BLOCK; j++) expected[i % STARTS * DISTANCE + j] += DEEP;
   for (int round = 0; round < ROUNDS; round++) {
-    double* sums = multiply_constants(1, DISTANCE);
+    double* sums = multiply_constants(1, DEEP, DISTANCE);
     for (int i = 0; i < COUNT_OF(expected); i++) CHECK_EQ(sums[i], expected[i]);
     free(sums);
   }
@@ -51,13 +54,13 @@ static void the_rounding_mode_and_traps_stay_and_change_nothing(void) {
   CHECK_OK(fesetround(FE_UPWARD));
   feenableexcept(TRAPS);
   const int traps = fegetexcept(); /* not every CPU has them */
-  double* upward = multiply_constants(0.1, BLOCK);
-  free(multiply_constants(1e300, BLOCK));
+  double* upward = multiply_constants(0.1, SIDE, BLOCK);
+  free(multiply_constants(1e300, SIDE, BLOCK));
   CHECK_EQ(fegetround(), FE_UPWARD);
   CHECK_EQ(fegetexcept(), traps);
   CHECK_EQ(fetestexcept(FE_OVERFLOW), 0);
   CHECK_OK(fesetenv(FE_DFL_ENV));
-  double* nearest = multiply_constants(0.1, BLOCK);
+  double* nearest = multiply_constants(0.1, SIDE, BLOCK);
   /* Rounding upwards would drift by thousands of units in the last place; another kernel, by far fewer. */
   const double tolerance = 1e-13;
   for (int i = 0; i < STARTS * BLOCK; i++)

@@ -2,8 +2,10 @@
 #include "problem.h"
 #include "process.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CHOSEN_STATUS = 42, SECONDS_TO_HANG = 60 };
@@ -35,15 +37,14 @@ static void start_a_busy_thread(void) {
 /* Handlers run newest first, so this one outlasts any of the library's. */
 static void exits_beside_a_busy_thread(void) {
   alarm(SECONDS_TO_HANG);
+  leave_output_buffered();
   atexit(wait_for_rounds);
   start();
   start_a_busy_thread();
   exit(CHOSEN_STATUS);
 }
 
-static void exit_stops_no_kernel(void) {
-  CHECK_EQ(test_wait(test_spawn("exits_beside_a_busy_thread")), CHOSEN_STATUS);
-}
+static void exit_stops_no_kernel(void) { check_exit_of("exits_beside_a_busy_thread", CHOSEN_STATUS); }
 
 static void multiply_late(void) {
   check_multiply(SHARED_STACK);
@@ -153,7 +154,46 @@ static void code_is_bounded_and_goes_at_finalize(void) {
   check_multiply(SHARED_STACK);
 }
 
+static double thread_seconds(void) {
+  struct timespec now;
+  CHECK_OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now));
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The stride gives every portion the same mix of sizes. */
+static void late_shapes_cost_no_more_than_early_ones(void) {
+  enum {
+    SIDES = 44,
+    SHAPES = SIDES * SIDES * SIDES,
+    PORTIONS = 8,
+    PORTION = SHAPES / PORTIONS,
+    STRIDE = 7919
+  };
+  static const double zeros[SIDES * SIDES];
+  start();
+  void *a = new_device_copy(zeros, sizeof zeros), *c = new_device_copy(zeros, sizeof zeros);
+  void* stream = new_stream();
+  double seconds[PORTIONS];
+  for (int portion = 0; portion < PORTIONS; portion++) {
+    const double began = thread_seconds();
+    for (int i = 0; i < PORTION; i++) {
+      const int shape = (portion * PORTION + i) * STRIDE % SHAPES;
+      const entry_t entry = {
+          1 + shape % SIDES, 1 + shape / SIDES % SIDES, 1 + shape / SIDES / SIDES, 1, 1, 1, 0};
+      CHECK_OK(libsmm_acc_process(&entry.m, NULL, 1, F64, a, a, c, SIDES, SIDES, SIDES, USUAL_MAX_KERNEL_DIM,
+                                  0, stream, stream));
+    }
+    seconds[portion] = thread_seconds() - began;
+  }
+  const double early = seconds[0], late = fmin(seconds[PORTIONS - 2], seconds[PORTIONS - 1]);
+  CHECK_THAT(late < 3 * early, "%d shapes took %.3f s at first, and %.3f s in the end", PORTION, early, late);
+  free_device(a);
+  free_device(c);
+  CHECK_OK(c_dbcsr_acc_stream_destroy(stream));
+}
+
 TEST_MAIN(CASE(exit_stops_no_kernel), CHILD_CASE(exits_beside_a_busy_thread),
           CASE(an_exit_handler_may_multiply), CHILD_CASE(exits_into_a_handler),
           FRESH_CASE(a_forked_child_multiplies), CASE(a_child_may_use_a_stream_that_was_busy),
-          CHILD_CASE(forks_beside_a_busy_thread), FRESH_CASE(code_is_bounded_and_goes_at_finalize))
+          CHILD_CASE(forks_beside_a_busy_thread), FRESH_CASE(code_is_bounded_and_goes_at_finalize),
+          FRESH_CASE(late_shapes_cost_no_more_than_early_ones))

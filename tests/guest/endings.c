@@ -61,6 +61,10 @@ static void a_child_uses_the_cpu_and_is_refused_a_gpu(void) {
   in_a_child(start_a_cycle);
   problem_submit(problem, stream);
   problem_verify(problem, 2, stream);
+}
+
+static void also_after_the_parent_has_finalized(void) {
+  multiply_once();
   problem_free(problem);
   CHECK_OK(c_dbcsr_acc_stream_destroy(stream));
   CHECK_OK(c_dbcsr_acc_finalize());
@@ -103,6 +107,7 @@ static void* multiply_or_abort(void* unused) {
 static void take_a_while(void) { usleep(100000); }
 
 static void exits_beside_a_busy_thread(void) {
+  leave_output_buffered();
   CHECK_OK(atexit(take_a_while));
   multiply_once();
   pthread_t thread;
@@ -113,7 +118,7 @@ static void exits_beside_a_busy_thread(void) {
 
 static void other_threads_do_not_change_the_exit_status(void) {
   require_backend();
-  CHECK_EQ(test_wait(test_spawn("exits_beside_a_busy_thread")), HOSTS_STATUS);
+  check_exit_of("exits_beside_a_busy_thread", HOSTS_STATUS);
 }
 
 static void an_exit_handler_may_multiply(void) {
@@ -126,7 +131,8 @@ static void a_handler_that_outlives_the_vendors_runtime_gets_an_error(void) {
   CHECK_EQ(test_wait(test_spawn("exits_with_a_handler_from_before_the_first_call")), HOSTS_STATUS);
 }
 
-TEST_MAIN(FRESH_CASE(a_child_uses_the_cpu_and_is_refused_a_gpu), CASE(an_exit_handler_may_multiply),
+TEST_MAIN(FRESH_CASE(a_child_uses_the_cpu_and_is_refused_a_gpu),
+          FRESH_CASE(also_after_the_parent_has_finalized), CASE(an_exit_handler_may_multiply),
           CASE(other_threads_do_not_change_the_exit_status), CHILD_CASE(exits_beside_a_busy_thread),
           CASE(a_handler_that_outlives_the_vendors_runtime_gets_an_error),
           CHILD_CASE(exits_with_a_handler_from_after_the_first_call),

@@ -1,16 +1,14 @@
 /* Whatever the backend's libraries do, the host's signals, floating-point environment and stack stay its own.
  */
 #include "problem.h"
+#include "signals.h"
 
 #include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { PATIENCE_SECONDS = 120 };
 
 static const recipe_t SMALL = {F64, {5}, {4}, {3}, .size = 20};
 
@@ -19,40 +17,6 @@ static void compile_and_multiply(void) {
   setenv("DBCSR_ACC_CACHE", "off", 1);
   start();
   check_multiply(SMALL);
-}
-
-static atomic_int sent, arrived;
-static atomic_bool finished;
-
-static void count_arrival(int number) { arrived += number == SIGUSR1; }
-
-/* One at a time, since pending signals merge. */
-static void* keep_signalling(void* unused) {
-  while (!finished) {
-    if (arrived == sent) {
-      sent++;
-      kill(getpid(), SIGUSR1);
-    }
-    usleep(1000);
-  }
-  return unused;
-}
-
-static void check_signals_during(void (*work)(void)) {
-  const struct sigaction ours = {.sa_handler = count_arrival, .sa_flags = SA_RESTART};
-  struct sigaction before[NSIG] = {0}, after;
-  CHECK(!sigaction(SIGUSR1, &ours, NULL) && !sigaction(SIGTERM, &ours, NULL));
-  for (int number = 1; number < SIGRTMIN; number++) sigaction(number, NULL, &before[number]);
-  pthread_t sender;
-  CHECK_OK(pthread_create(&sender, NULL, keep_signalling, NULL));
-  work();
-  finished = true;
-  CHECK_OK(pthread_join(sender, NULL));
-  for (int number = 1; number <= SIGSYS; number++)
-    CHECK_THAT(sigaction(number, NULL, &after) || after.sa_handler == before[number].sa_handler,
-               "the handler of signal %d changed", number);
-  alarm(PATIENCE_SECONDS);
-  while (arrived != sent) usleep(1000);
 }
 
 static void look_at_every_backend(void) {
@@ -77,6 +41,7 @@ static void a_blocked_signal_stays_pending(void) {
   CHECK_OK(pthread_sigmask(SIG_BLOCK, &awaited, NULL));
   CHECK_OK(kill(getpid(), SIGUSR2));
   check_multiply(SMALL);
+  usleep(20000); /* for such a thread to get a core */
   CHECK_EQ(sigwaitinfo(&awaited, NULL), SIGUSR2);
 }
 

@@ -1,9 +1,9 @@
-/* The real NVRTC and hiprtc, which need no GPU, work while confined and leave the host's handlers alone. */
+/* The real NVRTC and hiprtc, which need no GPU, work while confined and leave the host's signals alone. */
 #include "backend/driver/rtc.h"
 #include "harness.h"
+#include "signals.h"
 #include "util/shelter.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 static const char source[] = "extern \"C\" __global__ void nothing() {}";
@@ -33,21 +33,29 @@ static status_t compile_with_hiprtc(void* binary) {
   return hiprtc_compile(NULL, &hardware, source, binary);
 }
 
-static void check_compiler(status_t (*compile)(void* binary)) {
+static status_t (*compiler)(void* binary);
+static status_t status;
+
+static void compile_in_shelter(void) {
   binary_t binary = {0};
-  const status_t status = shelter_run(compile, &binary);
+  status = shelter_run(compiler, &binary);
   free(binary.data);
-  if (!is_installed) test_skip("%s", failure_cause());
-  CHECK_THAT(!status, "%s", failure_cause());
-  CHECK(signal(SIGUSR1, SIG_DFL) == SIG_DFL && signal(SIGTERM, SIG_DFL) == SIG_DFL);
 }
 
-static void nvrtc_changes_no_handler(void) { check_compiler(compile_with_nvrtc); }
+/* hiprtc puts the handlers back afterwards, so only a signal during the compile shows that it took them. */
+static void check_compiler(status_t (*compile)(void* binary)) {
+  compiler = compile;
+  check_signals_during(compile_in_shelter);
+  if (!is_installed) test_skip("%s", failure_cause());
+  CHECK_THAT(!status, "%s", failure_cause());
+}
 
-static void hiprtc_changes_no_handler(void) {
+static void nvrtc_takes_no_signal(void) { check_compiler(compile_with_nvrtc); }
+
+static void hiprtc_takes_no_signal(void) {
   const char* prefix = getenv("TEST_ROCM_PATH");
   if (prefix) setenv("ROCM_PATH", prefix, 1);
   check_compiler(compile_with_hiprtc);
 }
 
-TEST_MAIN(FRESH_CASE(nvrtc_changes_no_handler), FRESH_CASE(hiprtc_changes_no_handler))
+TEST_MAIN(FRESH_CASE(nvrtc_takes_no_signal), FRESH_CASE(hiprtc_takes_no_signal))

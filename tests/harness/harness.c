@@ -182,6 +182,19 @@ int test_wait(pid_t process) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+static const char buffered_line[] = "the host's last output\n";
+
+void leave_output_buffered(void) {
+  FILE* stream = fdopen(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "a");
+  CHECK(stream && !setvbuf(stream, NULL, _IOFBF, BUFSIZ) && fputs(buffered_line, stream) >= 0);
+}
+
+void check_exit_of(const char* name, int status) {
+  capture_stderr();
+  CHECK_EQ(test_wait(test_spawn(name)), status);
+  CHECK_CONTAINS(captured_stderr(), buffered_line);
+}
+
 static int run_here(const test_case_t* test, int number) {
   jmp_buf here;
   outcome = PASSED;

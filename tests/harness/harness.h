@@ -69,6 +69,10 @@ void test_threads(int nthreads, void (*body)(int thread, void* shared), void* sh
 pid_t test_spawn(const char* name);
 /* Gives 0 if that case passed; else its exit status, or 128 + the signal that ended it. */
 int test_wait(pid_t process);
+/* Leaves a line in the buffer of a stream, for `exit` to write. Call it before anything captures stderr. */
+void leave_output_buffered(void);
+/* Runs a case that does so in a new process, and checks that it ends with this status and that line. */
+void check_exit_of(const char* name, int status);
 
 /* The rest needs the library. Skips the case unless the backend named by DBCSR_ACC_BACKEND has a device; if
  * REQUIRE_BACKENDS (such as "cpu,opencl") lists that backend, fails it instead. Notes device 0, once. Does

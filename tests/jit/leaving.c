@@ -42,6 +42,7 @@ static double worker_seconds(void) {
 /* The library says when it has built a kernel. */
 static void start_compiling(void) {
   alarm(PATIENCE_SECONDS);
+  leave_output_buffered();
   setenv("POCL_KERNEL_CACHE", "0", 1);
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   setenv("DBCSR_ACC_VERBOSE", "2", 1);
@@ -82,6 +83,7 @@ static void* exit_soon(void* unused) {
 
 static void exits_while_the_driver_starts(void) {
   alarm(PATIENCE_SECONDS);
+  leave_output_buffered();
   pthread_t thread;
   CHECK_OK(pthread_create(&thread, NULL, exit_soon, NULL));
   c_dbcsr_acc_set_active_device(0);
@@ -102,7 +104,7 @@ static void loads_a_driver_that_exits(void) {
 
 static void check_status_of(const char* name) {
   require_backend();
-  CHECK_EQ(test_wait(test_spawn(name)), HOSTS_STATUS);
+  check_exit_of(name, HOSTS_STATUS);
 }
 
 static void the_main_thread_may_exit(void) { check_status_of("forks_and_exits"); }
@@ -112,7 +114,7 @@ static void also_before_the_first_compile(void) { check_status_of("exits_while_t
 static void also_while_a_driver_is_constructed(void) {
   require_backend();
   if (!backend_is("opencl")) test_skip("only OpenCL loads a driver that the test can name");
-  check_status_of("loads_a_driver_that_exits");
+  CHECK_EQ(test_wait(test_spawn("loads_a_driver_that_exits")), HOSTS_STATUS);
 }
 
 TEST_MAIN(CASE(the_main_thread_may_exit), CASE(any_thread_may_exit), CASE(also_before_the_first_compile),

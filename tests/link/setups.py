@@ -1,4 +1,4 @@
-"""What `meson setup` makes of unusual flags, cross files and copies of LIBXSMM."""
+"""What `meson setup` and the build make of unusual flags, cross files and copies of LIBXSMM."""
 
 import os
 import platform
@@ -46,9 +46,21 @@ class Flags(Setup):
         output = self.set_up("-Ddefault_library=static", LDFLAGS="-static", status=1)
         self.assertIn("Remove -static", output)
 
+    def check_libraries_build(self, *options: str, **env: str) -> None:
+        self.assertNotIn("WARNING", self.set_up("-Doptimization=0", *options, status=0, **env))
+        targets = "dbcsr_acc_static", "dbcsr_acc:shared_library"
+        self.assertNotIn("warning", tap.output_of("meson", "compile", "-C", self.build, *targets, env=ENV))
+
     def test_the_compiler_may_name_its_linker(self) -> None:
         tap.require_programs("clang", "ld.lld")
-        self.assertNotIn("WARNING", self.set_up("--werror", CC="clang -fuse-ld=lld", status=0))
+        self.check_libraries_build(CC="clang -fuse-ld=lld")
+
+    def test_clang_may_use_lto_with_the_default_linker(self) -> None:
+        tap.require_programs("clang")
+        command = ["clang", "-flto", self.write("empty.c", "int main(void) {}"), "-o", self.folder / "empty"]
+        if subprocess.run(command, capture_output=True).returncode:
+            self.skipTest("clang cannot link with -flto")
+        self.check_libraries_build("-Db_lto=true", CC="clang")
 
     def test_short_constants_are_refused(self) -> None:
         self.assertIn("IEEE arithmetic", self.set_up(CFLAGS="-fsingle-precision-constant", status=1))

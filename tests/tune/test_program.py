@@ -1,5 +1,6 @@
 """Runs acc_tune as a user does."""
 
+import ast
 import csv
 import importlib.util
 import json
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 import unittest
+import zipfile
 from pathlib import Path
 
 from tap import backend_unavailable
@@ -130,6 +132,15 @@ class Backend(ProgramTest):
         self.assertIn("\n# by hand\n", (self.folder / "t:1.csv").read_text())
         self.assertEqual(len(self.events("result", "t:1.csv.log")), 2)
 
+    def test_adds_to_the_table_and_the_log_of_each_release(self):
+        for name in "pocl.csv", "pocl.csv.log":
+            shutil.copyfile(RELEASED / "0.1.0" / name, self.folder / name)
+        rows, log = self.rows("pocl.csv"), (self.folder / "pocl.csv.log").read_text()
+        self.call(TUNE, "2x2x2", "--trials", "1", "--output", "pocl.csv")
+        kept = [{name: row[name] for name in rows[0]} for row in self.rows("pocl.csv") if row["m"] != "2"]
+        self.assertEqual(kept, rows)
+        self.assertTrue((self.folder / "pocl.csv.log").read_text().startswith(log + "{"))
+
     def test_a_budget_ends_the_search_and_the_plot_shows_it(self):
         if not importlib.util.find_spec("matplotlib"):
             self.skipTest("matplotlib is not installed")
@@ -232,9 +243,16 @@ class NoDevice(ProgramTest):
     def test_keeps_comments_that_begin_with_our_name(self):
         comments = "# dbcsr_acc tuned on node 17\n# dbcsr_acc params for our cluster\n"
         (self.folder / "all.csv").write_text(comments + FOREIGN)
-        (self.folder / "a.csv").write_text("device,arch,backend,type,m,n,k,kernel\nA,,cuda,double,,,,mixed\n")
+        (self.folder / "a.csv").write_text(FOREIGN.replace("9;9;9", "2;9;9"))
         self.merge("a.csv")
         self.assertIn(comments, (self.folder / "all.csv").read_text())
+        self.assertEqual([row["m"] for row in self.rows("all.csv")], ["2", "9"])
+
+    def test_keeps_rows_and_comments_when_the_format_changes(self):
+        (self.folder / "all.csv").write_text(FOREIGN)
+        (self.folder / "a.csv").write_text("device,arch,backend,type,m,n,k,kernel\nA,,cuda,double,,,,mixed\n")
+        self.merge("a.csv")
+        self.assertIn("\n# by hand\n", (self.folder / "all.csv").read_text())
         self.assertEqual([row["kernel"] for row in self.rows("all.csv")], ["mixed", "shaped"])
 
     def test_many_writers_lose_no_row(self):
@@ -288,9 +306,13 @@ class NoDevice(ProgramTest):
         self.assertEqual(sorted(os.listdir(self.folder)), ["job.out", "tmp"])
 
     def test_names_the_python_that_it_needs(self):
-        old = "import runpy, sys; sys.version_info = (3, 6, 8); "
-        old += "runpy.run_path(sys.argv[1], run_name='__main__')"
-        self.assertIn("needs Python 3.9 or later", self.call(sys.executable, "-c", old, TUNE, status=2))
+        """An old Python must parse the entry point, and cannot import the package."""
+        with zipfile.ZipFile(TUNE) as archive:
+            ast.parse(archive.read("__main__.py"), feature_version=(3, 6))
+        for version in (3, 6, 8), (3, 8, 18):
+            old = f"import runpy, sys; sys.version_info = {version}; sys.modules['acc_tune'] = None; "
+            old += "runpy.run_path(sys.argv.pop(), run_name='__main__')"
+            self.assertIn("needs Python 3.9 or later", self.call(sys.executable, "-c", old, TUNE, status=2))
 
     def test_names_the_cause(self):
         (self.folder / "bad.stack").write_text("5 5 5 1 1\n5 5 5 0 1 1\n")
