@@ -25,12 +25,6 @@ static inline AVX2 __m256i compact_pair(__m256i m_n_k_a, __m256i k_a_b_c, __m256
   return _mm256_blend_epi32(k_a_b_c, dims, FIRST_OF_EACH);
 }
 
-/* Past the cache, where the copy would push out the caller's entries. Only the device reads it. */
-static inline AVX2 void store_pair(int* target, __m256i pair) {
-  _mm_stream_si128((__m128i*)target, _mm256_castsi256_si128(pair));
-  _mm_stream_si128((__m128i*)target + 1, _mm256_extracti128_si256(pair, 1));
-}
-
 /* Nearly every mixed batch has only valid entries that fit the compact format, and the loop over them bounds
  * the host's time in a call. So it takes two at a time, and judges them all at the end. */
 static AVX2 bool pass_with_avx2(const batch_t* batch, int* target, dims_t* largest) {
@@ -41,7 +35,7 @@ static AVX2 bool pass_with_avx2(const batch_t* batch, int* target, dims_t* large
   __m256i least_dims = load_pair(entries, stride), most_dims = least_dims;
   __m256i least_offsets = load_pair(entries + 2, stride);
   /* With an odd number of entries, the loop leaves out the first. */
-  if (target) store_pair(target, compact_pair(least_dims, least_offsets, limits));
+  if (target) _mm256_storeu_si256((__m256i*)target, compact_pair(least_dims, least_offsets, limits));
 #  pragma GCC unroll 2
   for (ptrdiff_t i = size % 2; i < size; i += 2) {
     const int* entry = entries + i * stride;
@@ -51,9 +45,10 @@ static AVX2 bool pass_with_avx2(const batch_t* batch, int* target, dims_t* large
     least_dims = _mm256_min_epi32(least_dims, m_n_k_a);
     most_dims = _mm256_max_epi32(most_dims, m_n_k_a);
     least_offsets = _mm256_min_epi32(least_offsets, k_a_b_c);
-    if (target) store_pair(target + i * COMPACT_FORMAT, compact_pair(m_n_k_a, k_a_b_c, limits));
+    if (!target) continue;
+    __builtin_prefetch(target + (i + AHEAD) * COMPACT_FORMAT, 1);
+    _mm256_storeu_si256((__m256i*)(target + i * COMPACT_FORMAT), compact_pair(m_n_k_a, k_a_b_c, limits));
   }
-  _mm_sfence();
 
   int least[2][4], most[2][4], offsets[2][4];
   memcpy(least, &least_dims, sizeof least);
