@@ -37,7 +37,8 @@ FUNCTION void team_barrier() { asm volatile("bar.warp.sync 0xffffffff;" ::: "mem
 /* A bit for each lane. */
 FUNCTION unsigned team_vote(bool condition) {
   unsigned votes = condition;
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "+r"(votes));
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+               : "+r"(votes));
   return votes;
 }
 #else

@@ -111,8 +111,8 @@ static bool rotate_fits(const walk_t* walk, const shaped_params_t* params) {
 }
 
 static bool (*const fits[])(const walk_t*, const shaped_params_t*) = {
-    steps_fit, tile_m_fits, tile_n_fits, depth_fits, batch_fits,   any_fits,
-    teams_fit, groups_fit,  spread_fits, clamp_fits, evict_b_fits, update_fits, rotate_fits};
+    steps_fit,  tile_m_fits, tile_n_fits, depth_fits,   batch_fits,  any_fits,   teams_fit,
+    groups_fit, spread_fits, clamp_fits,  evict_b_fits, update_fits, rotate_fits};
 _Static_assert(COUNT_OF(fits) == NSHAPED_PARAMS,
                "every parameter needs a test, in the order of shaped_param_list");
 
