@@ -115,6 +115,24 @@ static bool spreading_pays(const draft_t* draft) {
          !(has_thin_edge(dims->m) && has_thin_edge(dims->n) && draft->recipe.type != dbcsr_type_complex_8);
 }
 
+/* NVIDIA's OpenCL grants a group only a part of a compute unit's local memory. Two groups then get the room
+ * for their copies of C, which matters more than that all teams share A. */
+static void make_room_for_copies(draft_t* draft) {
+  enum { UNIT_LOCAL_BYTES = 96 << 10 };
+  shaped_params_t* params = draft->params;
+  if (!recipe_check(&draft->recipe, draft->hardware)) return;
+  const shaped_params_t undivided = *params;
+  const shaped_layout_t layout = shaped_layout(&draft->recipe, draft->hardware);
+  if (params->teams % (2 * layout.side) == 0 &&
+      params->groups * shaped_local_bytes(&layout) <= UNIT_LOCAL_BYTES) {
+    params->teams /= 2;
+    params->groups *= 2;
+    if (!recipe_check(&draft->recipe, draft->hardware)) return;
+  }
+  *params = undivided;
+  params->update = UPDATE_DIRECT;
+}
+
 static void choose_accesses(draft_t* draft) {
   enum { LEAST_EVICTED = 280 };  /* elements of B that crowd A out */
   enum { LEAST_ROTATED = 1024 }; /* bytes of A that repay the work of rotating */
@@ -132,7 +150,7 @@ static void choose_accesses(draft_t* draft) {
   const bool columns_are_whole_sectors = dims.m % 16 == 0 || dims.m == 8;
   if (!columns_are_whole_sectors)
     params->update = space_update_for(recipe, &draft->fragments, draft->hardware);
-  if (recipe_check(recipe, draft->hardware)) params->update = UPDATE_DIRECT;
+  make_room_for_copies(draft);
 }
 
 /* ---- GPUs that nothing was fitted on ---- */
