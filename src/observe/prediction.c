@@ -2,7 +2,6 @@
 
 #include "model/reference.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,13 +11,6 @@ typedef struct extremes {
   double underflow; /* a further tolerance, in units of the smallest number */
   bool poisoned;    /* by an operand that is not finite */
 } extremes_t;
-
-arithmetic_t arithmetic_of_this_thread(void) {
-  volatile float number = FLT_MIN;
-  number = number / 2;
-  number = number * 2;
-  return (arithmetic_t){.directed = fegetround() != FE_TONEAREST, .flushes = number != FLT_MIN};
-}
 
 static batch_t batch_on(const prediction_t* prediction, const placed_product_t* placed) {
   batch_t batch = *prediction->batch;
@@ -34,7 +26,7 @@ static batch_t batch_on(const prediction_t* prediction, const placed_product_t* 
 status_t prediction_make(prediction_t* prediction) {
   const type_t type = prediction->batch->type;
   const size_t parts = type_parts(type), count = prediction->elements * parts;
-  const double epsilon = scalar_epsilon(type) * (prediction->arithmetic.directed ? 2 : 1);
+  const double epsilon = scalar_epsilon(type);
   double* additions = NULL;
   ALLOCATE(prediction->expected, count);
   ALLOCATE(prediction->tolerance, count);
@@ -67,10 +59,7 @@ static double safe_limit(type_t type) {
   return largest_of(type) * (1 - ROOM_FOR_ROUNDING);
 }
 
-static double smallest_of(type_t type, arithmetic_t arithmetic) {
-  if (arithmetic.flushes) return type_is_double(type) ? DBL_MIN : FLT_MIN;
-  return type_is_double(type) ? DBL_TRUE_MIN : FLT_TRUE_MIN;
-}
+static double smallest_of(type_t type) { return type_is_double(type) ? DBL_TRUE_MIN : FLT_TRUE_MIN; }
 
 static double size_of(number_t number) { return fabs(number.real) + fabs(number.imaginary); }
 static bool is_finite(number_t number) { return isfinite(number.real) && isfinite(number.imaginary); }
@@ -96,8 +85,7 @@ static void add_term(const prediction_t* prediction, number_t x, number_t y, ext
   reach(extremes, size_of(x) * size_of(y) * growth, sign);
   if (scale > 1 && larger * scale > largest_of(batch->type)) reach(extremes, INFINITY, 0);
 
-  const bool operands_may_underflow = batch_is_scaled(batch) || prediction->arithmetic.flushes;
-  extremes->underflow += growth * (operands_may_underflow ? 1 + larger : 1);
+  extremes->underflow += growth * (batch_is_scaled(batch) ? 1 + larger : 1);
   /* With an alpha of 0, the operands need not be read. */
   if (scale != 0 && !(is_finite(x) && is_finite(y) && is_finite(alpha))) extremes->poisoned = true;
 }
@@ -136,11 +124,9 @@ static bool follows_from_extremes(const prediction_t* prediction, size_t index, 
   if (isnan(actual)) return overflows_up && overflows_down;
   if (isinf(actual)) return actual > 0 ? overflows_up : overflows_down;
   if (extremes->poisoned) return false;
-  /* Directed rounding may turn an overflow into the largest number, with which the sum goes on. */
-  if (prediction->arithmetic.directed && (overflows_up || overflows_down)) return true;
 
   const double expected = prediction->expected[index];
-  const double underflow = extremes->underflow * smallest_of(type, prediction->arithmetic);
+  const double underflow = extremes->underflow * smallest_of(type);
   const double tolerance = prediction->tolerance[index] + ROUNDINGS_OF_A_TERM * underflow;
   if (isfinite(expected) && isfinite(tolerance)) return fabs(actual - expected) <= tolerance;
   /* Our own order has overflowed. Another may avoid that by cancelling, by scaling first, or by rounding. */

@@ -1,5 +1,5 @@
-/* The values that each number of C may have after a batch, whatever the order of summation. Use all but
- * arithmetic_of_this_thread in the default floating-point environment. */
+/* The values that each number of C may have after a batch, whatever the order of summation. Use it all in the
+ * default floating-point environment. */
 #pragma once
 
 #include "model/batch.h"
@@ -11,15 +11,6 @@
     if (!(pointer)) return fail_host_memory((count) * sizeof *(pointer));                                    \
   } while (0)
 
-/* How the kernel departs from the default environment. */
-typedef struct {
-  bool directed; /* it does not round to the nearest number */
-  bool flushes;  /* subnormal numbers to zero */
-} arithmetic_t;
-
-/* Traps must be masked. */
-arithmetic_t arithmetic_of_this_thread(void);
-
 /* A product on host copies of its blocks. */
 typedef struct {
   product_t product;
@@ -29,7 +20,6 @@ typedef struct {
 
 typedef struct {
   /* The caller fills in these, and the rest with zeros. */
-  arithmetic_t arithmetic;
   const batch_t* batch; /* for all but its entries and buffers */
   const placed_product_t* products;
   const void* c; /* before the batch */

@@ -200,8 +200,6 @@ static status_t begin(verification_t outline, const batch_t* multiply, const tra
   pthread_mutex_lock(lock_of(outline.stream));
   fenv_t hosts;
   feholdexcept(&hosts);
-  /* Only the CPU backend computes as the host has asked. */
-  if (outline.stream->device->is_host) (*job)->prediction.arithmetic = arithmetic_of_this_thread();
   fesetenv(FE_DFL_ENV);
   const status_t status = prepare(*job, multiply, transpose);
   fesetenv(&hosts);
