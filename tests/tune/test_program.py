@@ -266,9 +266,13 @@ class NoDevice(ProgramTest):
         self.assertEqual([row["m"] for row in self.rows("all.csv")], list("12345678"))
 
     def test_keeps_the_tables_of_each_release_whole(self):
-        table = RELEASED / "0.1.0/pocl.csv"
-        self.merge(table)
-        self.assertEqual([len(self.rows(table)), self.rows("all.csv")], [2, self.rows(table)])
+        for release, count in ("0.1.0", 2), ("0.2.0", 3):
+            table = RELEASED / release / "pocl.csv"
+            self.merge(table)
+            rows = self.rows(table)
+            kept = [{name: row[name] for name in rows[0]} for row in self.rows("all.csv")]
+            self.assertEqual([len(rows), kept], [count, rows])
+            (self.folder / "all.csv").unlink()
 
     def test_a_killed_rewrite_leaves_nothing_behind_for_long(self):
         (self.folder / "a.csv").write_text(FOREIGN)

@@ -17,8 +17,8 @@ from .library import DEFAULT_KERNEL, DEFAULT_STACK, Device, Library, Shape, Targ
 
 Row = dict[str, str]
 
+SIGNATURE = "# dbcsr_acc params version=2"
 DEVICE = ["device", "arch", "backend"]
-# A table that needs neither of these columns stays at version 1, which release 0.1.0 reads too.
 DEFAULTS = {"kernel": DEFAULT_KERNEL, "stack": DEFAULT_STACK}
 KEY = [*DEVICE, *Shape._fields, *DEFAULTS]
 MEASURED = ["entries", "gflops", "heuristic_gflops"]
@@ -51,12 +51,10 @@ def values_of(row: Row) -> Row:
 
 def format_table(comments: list[str], rows: list[Row]) -> bytes:
     others = dict.fromkeys(name for row in rows for name in row if name not in KEY + MEASURED)
-    is_plain = all(row.get(name, cell).lower() == cell for row in rows for name, cell in DEFAULTS.items())
-    columns = [*(name for name in KEY if not (is_plain and name in DEFAULTS)), *others, *MEASURED]
-    signature = f"# dbcsr_acc params version={1 if is_plain else 2}"
+    columns = [*KEY, *others, *MEASURED]
     ordered = sorted(rows, key=key_of)
     text = io.StringIO()
-    text.writelines(f"{line}\n" for line in (signature, *comments))
+    text.writelines(f"{line}\n" for line in (SIGNATURE, *comments))
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([row.get(name, DEFAULTS.get(name, "")) for name in columns] for row in ordered)
