@@ -115,22 +115,16 @@ static bool spreading_pays(const draft_t* draft) {
          !(has_thin_edge(dims->m) && has_thin_edge(dims->n) && draft->recipe.type != dbcsr_type_complex_8);
 }
 
-/* NVIDIA's OpenCL grants a group only a part of a compute unit's local memory. Two groups then get the room
- * for their copies of C, which matters more than that all teams share A. */
+/* NVIDIA's OpenCL grants a group little local memory. The copies of C are worth more than a third wave. */
 static void make_room_for_copies(draft_t* draft) {
-  enum { UNIT_LOCAL_BYTES = 96 << 10 };
-  shaped_params_t* params = draft->params;
+  enum { FEWEST_WAVES = 2 };
   if (!recipe_check(&draft->recipe, draft->hardware)) return;
-  const shaped_params_t undivided = *params;
-  const shaped_layout_t layout = shaped_layout(&draft->recipe, draft->hardware);
-  if (params->teams % (2 * layout.side) == 0 &&
-      params->groups * shaped_local_bytes(&layout) <= UNIT_LOCAL_BYTES) {
-    params->teams /= 2;
-    params->groups *= 2;
-    if (!recipe_check(&draft->recipe, draft->hardware)) return;
-  }
-  *params = undivided;
-  params->update = UPDATE_DIRECT;
+  const shaped_params_t with_all_waves = *draft->params;
+  choose_groups(draft, FEWEST_WAVES);
+  choose_pipeline(draft, FEWEST_WAVES);
+  if (!recipe_check(&draft->recipe, draft->hardware)) return;
+  *draft->params = with_all_waves;
+  draft->params->update = UPDATE_DIRECT;
 }
 
 static void choose_accesses(draft_t* draft) {
