@@ -269,9 +269,8 @@ class NoDevice(ProgramTest):
         for release, count in ("0.1.0", 2), ("0.2.0", 3):
             table = RELEASED / release / "pocl.csv"
             self.merge(table)
-            rows = self.rows(table)
-            kept = [{name: row[name] for name in rows[0]} for row in self.rows("all.csv")]
-            self.assertEqual([len(rows), kept], [count, rows])
+            rows = [{"kernel": "shaped", "stack": "long", **row} for row in self.rows(table)]
+            self.assertEqual([len(rows), self.rows("all.csv")], [count, rows])
             (self.folder / "all.csv").unlink()
 
     def test_a_killed_rewrite_leaves_nothing_behind_for_long(self):
