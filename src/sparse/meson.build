@@ -20,6 +20,7 @@ sources += files(
   'matrix/exchange.c',
   'matrix/matrix.c',
   'matrix/pattern.c',
+  'product/costs.c',
   'product/dense.c',
   'product/direct.c',
   'product/methods.c',

@@ -3,6 +3,7 @@
 #include "model/settings.h"
 #include "sparse/engine/pool.h"
 #include "sparse/engine/transfer.h"
+#include "sparse/product/costs.h"
 #include "util/numbers.h"
 
 #include <math.h>
@@ -13,7 +14,6 @@ portions_t usual_portions(const engine_t* engine) {
         .candidates = 1 << 20, .products = 1 << 20, .tries_all_strips = true, .shortest_run = 4};
   enum { TILES_PER_UNIT = 32, ITEMS_PER_UNIT = 48, PACKED_SHARE = 16 };
   const c_dbcsr_acc_device_info_t* device = &engine->stream->device->hardware.info;
-  /* The costs were measured on an H200. Only their ratios count. */
   return (portions_t){.candidates = 1 << 21,
                       .products = 1 << 23,
                       .tries_all_strips = true,
@@ -25,13 +25,7 @@ portions_t usual_portions(const engine_t* engine) {
                       .least_direct_products = 1e5,
                       .direct_items = ITEMS_PER_UNIT * device->compute_units,
                       .dense_tiles = TILES_PER_UNIT * device->compute_units,
-                      .costs = {.entry = 120000,
-                                .stack_flop = 28,
-                                .test = 8000,
-                                .dense_flop = 23,
-                                .dense_pair = 5,
-                                .direct_step = 200000,
-                                .direct_flop = 100}};
+                      .costs = costs_in_force(engine)};
 }
 
 double panel_products(const panel_t* panel) {
