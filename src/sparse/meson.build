@@ -6,6 +6,7 @@ sources += files(
   'convert/arrays.c',
   'convert/elements.c',
   'convert/host.c',
+  'convert/view.c',
   'engine/engine.c',
   'engine/host_steps_double.c',
   'engine/host_steps_float.c',

@@ -133,6 +133,27 @@ static void elements_go_out_and_in(void) {
   }
 }
 
+/* Whole blocks in order are copied at once. These lists have as many elements, in each of two rows. */
+static void near_misses_are_no_whole_blocks(void) {
+  require_backend();
+  const c_dbcsr_acc_blocking_t blocking = {1, 2, (const int[]){2}, (const int[]){2, 2}};
+  double values[] = {1, 2, 3, 4, 5, 6, 7, 8};
+  int cases[][COUNT_OF(values)] = {{0, 1, 2, 3, 0, 1, 2, 3}, {2, 3, 0, 1, 2, 3, 0, 1},
+                                   {0, 0, 2, 3, 0, 0, 2, 3}, {0, 1, 3, 2, 0, 1, 3, 2},
+                                   {0, 1, 2, 3, 0, 1, 2, 2}, {0, 0, 1, 1, 0, 1, 2, 3}};
+  sparse_t* sparse = sparse_blank(DBCSR_ACC_GENERAL);
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    double expected[COUNT_OF(values)] = {0}, found[COUNT_OF(values)];
+    for (int j = 0; j < COUNT_OF(values); j++) expected[j / 4 * 4 + cases[i][j]] += values[j];
+    const elements_t list = {dbcsr_type_real_8, 0, 4, 2, 4, 8, (int[]){0, 4, 8}, NULL, cases[i], values};
+    CHECK_OK(c_dbcsr_acc_sparse_from_elements(sparse, &blocking, &list));
+    CHECK_OK(c_dbcsr_acc_sparse_to_dense(sparse, &(array_t){dbcsr_type_real_8, 1, 2, 4, 0, found}));
+    for (int j = 0; j < COUNT_OF(values); j++)
+      CHECK_THAT(found[j] == expected[j], "case %d, element %d", i, j);
+  }
+  DESTROY(sparse);
+}
+
 /* ---- Dense arrays ---- */
 
 static void drop_blocks_of_zeros(dense_t* dense) {
@@ -179,6 +200,76 @@ static void arrays_go_out_and_in(void) {
     check_array(&state, dense, random_below(&state, 2), round % 3);
     dense_free(dense);
   }
+}
+
+/* ---- Large matrices ---- */
+
+/* Block row 0 has the first `width` of the `n` columns, and block row 1 has all. No two elements are equal.
+ */
+static double large_element(int row, int column, int m, int n, int width) {
+  return row >= m || column < width ? 1.0 + (double)row * n + column : 0;
+}
+
+static void check_large_array(const sparse_t* sparse, const array_t* array, int m, int width) {
+  const int rows = (int)array->rows, n = (int)array->cols;
+  const double* data = memset(array->data, 0xff, (size_t)rows * n * sizeof(double));
+  CHECK_OK(c_dbcsr_acc_sparse_to_dense(sparse, array));
+  int wrong = 0;
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++)
+      wrong += data[array->row_major ? i * n + j : i + j * rows] != large_element(i, j, m, n, width);
+  CHECK_EQ(wrong, 0);
+}
+
+/* From an array to CSR, and back. Swapping two elements makes their block row come one element at a time. */
+static void check_large(int m, int block_width, int ncols, bool is_row_major, bool swaps) {
+  const int n = block_width * ncols, width = block_width * (ncols / 2), rows = 2 * m;
+  int* col_sizes = allocate(ncols, sizeof(int));
+  for (int i = 0; i < ncols; i++) col_sizes[i] = block_width;
+  const c_dbcsr_acc_blocking_t blocking = {4, ncols, (const int[]){m, 0, m, 0}, col_sizes};
+  double* data = allocate((size_t)rows * n, sizeof(double));
+  const array_t array = {dbcsr_type_real_8, is_row_major, rows, n, 0, data};
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++)
+      data[is_row_major ? i * n + j : i + j * rows] = large_element(i, j, m, n, width);
+  sparse_t* sparse = sparse_blank(DBCSR_ACC_GENERAL);
+  CHECK_OK(c_dbcsr_acc_sparse_from_dense(sparse, &blocking, &array));
+
+  elements_t list = {.index_bytes = sizeof(int)};
+  CHECK_OK(c_dbcsr_acc_sparse_describe_elements(sparse, &list));
+  CHECK_EQ(list.count, m * (width + n));
+  allocate_arrays(&list, list.count);
+  CHECK_OK(c_dbcsr_acc_sparse_to_elements(sparse, &list));
+  int *row_ptr = list.row_ptr, *row_idx = list.row_idx, *col_idx = list.col_idx, wrong = 0;
+  double* values = list.values;
+  for (int i = 0, place = 0; i < rows; i++) {
+    CHECK_EQ(row_ptr[i], place);
+    for (int j = 0; j < (i < m ? width : n); j++, place++)
+      wrong +=
+          row_idx[place] != i || col_idx[place] != j || values[place] != large_element(i, j, m, n, width);
+  }
+  CHECK_EQ(wrong, 0);
+
+  for (int j = n - 2; swaps && j < n; j++) {
+    const long long place = list.count - 1 - (j - (n - 2));
+    col_idx[place] = j;
+    values[place] = large_element(rows - 1, j, m, n, width);
+  }
+  CHECK_OK(c_dbcsr_acc_sparse_from_elements(sparse, &blocking, &list));
+  check_large_array(sparse, &array, m, width);
+  free_arrays(&list);
+  free(data);
+  free(col_sizes);
+  DESTROY(sparse);
+}
+
+/* On a device they pass through stages of 16 MiB, of which there are three. */
+static void large_matrices_go_in_pieces(void) {
+  require_backend();
+  expect_silence();
+  check_large(101, 43, 1001, true, false); /* more than all stages hold */
+  check_large(23, 17, 1001, false, true);
+  check_large(101, 43, 501, true, true); /* a block row that no stage holds, and that cannot be cut */
 }
 
 /* ---- Refusals ---- */
@@ -229,4 +320,5 @@ static void bad_input_is_refused(void) {
   DESTROY(sparse);
 }
 
-TEST_MAIN(CASE(elements_go_out_and_in), CASE(arrays_go_out_and_in), CASE(bad_input_is_refused))
+TEST_MAIN(CASE(elements_go_out_and_in), CASE(near_misses_are_no_whole_blocks), CASE(arrays_go_out_and_in),
+          CASE(large_matrices_go_in_pieces), CASE(bad_input_is_refused))

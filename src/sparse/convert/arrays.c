@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-/* The steps count elements. */
-typedef struct {
-  type_t type;
-  char* data;
-  int64 down, across;
-} view_t;
-
 static status_t view_array(const char* name, const array_t* array, view_t* view) {
   const long long adjacent = array->row_major ? array->cols : array->rows,
                   ld = array->ld ? array->ld : adjacent;
@@ -25,44 +18,46 @@ static status_t view_array(const char* name, const array_t* array, view_t* view)
   return 0;
 }
 
-static view_t view_from(view_t view, int64 row, int64 column) {
-  view.data += (row * view.down + column * view.across) * type_size(view.type);
-  return view;
-}
-
-static view_t transposed(view_t view) { return (view_t){view.type, view.data, view.across, view.down}; }
-
-static void copy_rectangle(view_t from, view_t to, int64 m, int64 n) {
-  const size_t size = type_size(from.type);
-  for (int64 j = 0; j < n; j++)
-    for (int64 i = 0; i < m; i++) copy_element(view_from(to, i, j).data, view_from(from, i, j).data, size);
-}
-
 /* ---- To a matrix ---- */
 
 static bool is_zero(view_t block, int64 m, int64 n, bool reads_upper_half) {
-  for (int64 j = 0; j < n; j++)
-    for (int64 i = 0; i < (reads_upper_half ? j + 1 : m); i++) {
-      const number_t element = number_read(block.type, block.data, i * block.down + j * block.across);
-      if (element.real != 0 || element.imaginary != 0) return false;
-    }
+  const bool by_rows = block.down != 1;
+  const view_t lines = by_rows ? transposed(block) : block;
+  const int parts = type_parts(block.type);
+  for (int64 j = 0; j < (by_rows ? m : n); j++) {
+    const int64 first = reads_upper_half && by_rows ? j : 0;
+    const int64 end = by_rows ? n : reads_upper_half ? j + 1 : m;
+    const char* line = view_from(lines, 0, j).data;
+    for (int64 i = first * parts; i < end * parts; i++)
+      if (scalar_read(block.type, line, i) != 0) return false;
+  }
   return true;
 }
 
-static bool visit_array(const void* source, row_builder_t* builder) {
-  const matrix_t* matrix = builder->matrix;
-  const int row = builder->row, m = matrix->rows->sizes[row];
-  for (int column = matrix->symmetry ? row : 0; m > 0 && column < matrix->columns->count; column++) {
+static view_t part_of_array(const void* array, const frame_t* frame, int row, int column) {
+  return view_from(*(const view_t*)array, frame->row_starts[row], frame->column_starts[column]);
+}
+
+static bool survey_array(const void* source, row_survey_t* survey) {
+  const matrix_t* matrix = survey->frame->matrix;
+  const int row = survey->row, m = matrix->rows->sizes[row];
+  for (int column = matrix->symmetry ? row : 0; column < matrix->columns->count; column++) {
     const int n = matrix->columns->sizes[column];
-    if (n == 0) continue;
-    const view_t block =
-        view_from(*(const view_t*)source, builder->starts.rows[row], builder->starts.columns[column]);
-    if (is_zero(block, m, n, matrix->symmetry && column == row)) continue;
-    const int offset = row_builder_block(builder, column);
-    if (builder->values)
-      copy_rectangle(block, view_from((view_t){block.type, builder->values, 1, m}, offset, 0), m, n);
+    if (n > 0 &&
+        !is_zero(part_of_array(source, survey->frame, row, column), m, n, matrix->symmetry && column == row))
+      survey_block(survey, column);
   }
   return true;
+}
+
+static void fill_from_array(const void* source, const open_piece_t* open, int64* work) {
+  (void)work;
+  const piece_t piece = open->piece;
+  const view_t rows = part_of_array(source, open->frame, piece.row, 0);
+  for (const block_t* block = piece.blocks; block < piece.blocks + piece.nblocks;) {
+    const block_run_t run = next_run(open, &block, true);
+    view_pack(view_from(rows, 0, run.column), run.values, open->frame->matrix->rows->sizes[piece.row], run.n);
+  }
 }
 
 status_t array_to_matrix(engine_t* engine, const c_dbcsr_acc_blocking_t* blocking, const array_t* array,
@@ -70,34 +65,43 @@ status_t array_to_matrix(engine_t* engine, const c_dbcsr_acc_blocking_t* blockin
   view_t view;
   TRY(host_shape(engine, array->type, blocking, array->rows, array->cols, made));
   TRY(view_array("data", array, &view));
-  return host_build(engine, (block_source_t){visit_array, &view, array->rows * array->cols, false}, made,
-                    &(bool){false});
+  return host_build(engine,
+                    (block_source_t){&view, survey_array, fill_from_array, array->rows * array->cols, false},
+                    made, &(bool){false});
 }
 
 /* ---- From a matrix ---- */
 
-static void write_rows(const void* target, const row_reader_t* reader) {
-  const matrix_t* matrix = reader->matrix;
-  const int64 m = matrix->rows->sizes[reader->row], width = matrix->columns->extent;
-  if (m == 0 || width == 0) return;
-  const view_t rows = view_from(*(const view_t*)target, reader->starts.rows[reader->row], 0);
+static void clear_columns(view_t rows, int64 m, int64 first, int64 end) {
+  if (first == end) return;
   const bool by_rows = rows.across == 1;
-  const view_t lines = by_rows ? transposed(rows) : rows;
-  for (int64 line = 0; line < (by_rows ? m : width); line++)
-    memset(view_from(lines, 0, line).data, 0, (by_rows ? width : m) * type_size(rows.type));
-  for (const block_t* block = reader->blocks; block < reader->blocks + reader->nblocks; block++) {
-    const int n = matrix->columns->sizes[block->column];
-    if (n > 0)
-      copy_rectangle(view_from((view_t){rows.type, (char*)reader->values, 1, m}, block->offset, 0),
-                     view_from(rows, 0, reader->starts.columns[block->column]), m, n);
+  const view_t part = view_from(rows, 0, first), lines = by_rows ? transposed(part) : part;
+  for (int64 line = 0; line < (by_rows ? m : end - first); line++)
+    memset(view_from(lines, 0, line).data, 0, (by_rows ? end - first : m) * type_size(rows.type));
+}
+
+/* With the gap before each block, and the one that ends the row. */
+static void write_piece(const void* target, const open_piece_t* open) {
+  const matrix_t* matrix = open->frame->matrix;
+  const piece_t piece = open->piece;
+  const int64 m = matrix->rows->sizes[piece.row], *starts = open->frame->column_starts;
+  if (m == 0 || matrix->columns->extent == 0) return;
+  const view_t rows = part_of_array(target, open->frame, piece.row, 0);
+  int64 written = piece.left > 0 ? starts[piece.blocks[-1].column + 1] : 0;
+  for (const block_t* block = piece.blocks; block < piece.blocks + piece.nblocks;) {
+    const block_run_t run = next_run(open, &block, true);
+    clear_columns(rows, m, written, run.column);
+    view_unpack(run.values, view_from(rows, 0, run.column), m, run.n);
+    written = run.column + run.n;
   }
+  if (piece.is_last) clear_columns(rows, m, written, matrix->columns->extent);
 }
 
 status_t array_from_matrix(engine_t* engine, const matrix_t* matrix, const array_t* array) {
   view_t view;
   TRY(host_check_shape(matrix, array->type, array->rows, array->cols));
   TRY(view_array("data", array, &view));
-  return host_read(engine, *matrix, write_rows, &view, array->rows * array->cols);
+  return host_read(engine, *matrix, write_piece, &view, array->rows * array->cols);
 }
 
 /* ---- Vectors ---- */
@@ -153,7 +157,7 @@ status_t array_multiply(engine_t* engine, const double alpha[2], const matrix_t*
   const view_t packed = {a->type, malloc(bytes + 1), x->cols, 1};
   if (!packed.data) return fail_host_memory(bytes);
   update.product = view_from(packed, x->rows, 0);
-  copy_rectangle(given_x, packed, x->rows, x->cols);
+  view_pack(transposed(given_x), packed.data, x->cols, x->rows);
   const status_t status =
       algebra_multiply_vectors(engine, *a, update.vectors, packed.data, update.product.data);
   if (!status)
