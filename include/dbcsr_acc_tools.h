@@ -97,6 +97,21 @@ void c_dbcsr_acc_timer_close(c_dbcsr_acc_timer_t* timer);
 int c_dbcsr_acc_timer_compare(c_dbcsr_acc_timer_t* timer, const char* const* params, int count, int rounds,
                               double* seconds);
 
+/* What the methods of the sparse product cost (docs/tuning.md). Each is at least 1. A method that is made
+ * cheap while the others are dear gets all the work that it can do. */
+#define DBCSR_ACC_MAX_COST 1000000000
+#define DBCSR_ACC_MAX_FLOP_COST 10000
+typedef struct c_dbcsr_acc_costs_t {
+  int entry, stack_flop, test;
+  int dense_flop, dense_pair;
+  int direct_step, direct_flop;
+} c_dbcsr_acc_costs_t;
+
+/* The costs for products that begin on the active device from now on. Setting NULL goes back to a table's, or
+ * else the built-in ones. Both fail on the cpu backend. */
+int c_dbcsr_acc_get_costs(c_dbcsr_acc_costs_t* costs);
+int c_dbcsr_acc_set_costs(const c_dbcsr_acc_costs_t* costs);
+
 /* A comment comes as one cell, with `columns` NULL. */
 typedef void (*c_dbcsr_acc_row_visitor_t)(void* context, int ncells, const char* const* columns,
                                           const char* const* cells);

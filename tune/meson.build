@@ -1,7 +1,7 @@
 tuner_modules = files(
-  'acc_tune/__init__.py', 'acc_tune/cli.py', 'acc_tune/journal.py', 'acc_tune/library.py', 'acc_tune/pool.py',
-  'acc_tune/report.py', 'acc_tune/search.py', 'acc_tune/shards.py', 'acc_tune/table.py', 'acc_tune/tuner.py',
-  'acc_tune/worker.py', 'acc_tune/workloads.py',
+  'acc_tune/__init__.py', 'acc_tune/cli.py', 'acc_tune/costs.py', 'acc_tune/journal.py', 'acc_tune/library.py',
+  'acc_tune/pool.py', 'acc_tune/report.py', 'acc_tune/search.py', 'acc_tune/shards.py', 'acc_tune/squares.py',
+  'acc_tune/table.py', 'acc_tune/tuner.py', 'acc_tune/worker.py', 'acc_tune/workloads.py',
 )
 
 # One file, which finds its two libraries relative to itself: installed, or else in the build folder.

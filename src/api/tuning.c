@@ -6,6 +6,8 @@
 #include "ops/multiply/multiply.h"
 #include "ops/multiply/order.h"
 #include "ops/regroup/regroup.h"
+#include "sparse/context.h"
+#include "sparse/product/costs.h"
 #include "tuning/plan.h"
 #include "tuning/timer.h"
 
@@ -199,4 +201,18 @@ int c_dbcsr_acc_timer_compare(c_dbcsr_acc_timer_t* timer, const char* const* par
 
 void c_dbcsr_acc_timer_close(c_dbcsr_acc_timer_t* timer) {
   if (timer) timer_close(timer);
+}
+
+/* ---- The costs of the sparse product ---- */
+
+int c_dbcsr_acc_get_costs(c_dbcsr_acc_costs_t* costs) {
+  context_t* context = NULL;
+  const status_t refused = context_enter_active(&context);
+  return REPORT(refused ? refused : context_leave(context, costs_get(&context->engine, costs)));
+}
+
+int c_dbcsr_acc_set_costs(const c_dbcsr_acc_costs_t* costs) {
+  context_t* context = NULL;
+  const status_t refused = context_enter_active(&context);
+  return REPORT(refused ? refused : context_leave(context, costs_set(&context->engine, costs)));
 }

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
-enum { NEWEST_VERSION = 2, MOST_COMPLAINTS = 10 };
+enum { NEWEST_VERSION = 3, MOST_COMPLAINTS = 10 };
 
-/* The columns that a table must have, and those that it may. Parameters are numbered after them. */
+/* The columns that a table must have, and those that it may. Parameters and costs come after them. */
 enum { DEVICE, ARCH, BACKEND, TYPE, M, N, K, NREQUIRED };
 enum {
   KERNEL = NREQUIRED,
@@ -18,17 +18,25 @@ enum {
   GFLOPS,
   HEURISTIC_GFLOPS,
   NFIXED,
-  NCOLUMNS = NFIXED + TABLE_PARAMS
+  FIRST_COST = NFIXED + TABLE_PARAMS,
+  NCOLUMNS = FIRST_COST + TABLE_COSTS
 };
 static const char* const fixed_columns[NFIXED] = {"device", "arch",    "backend", "type",
                                                   "m",      "n",       "k",       "kernel",
                                                   "stack",  "entries", "gflops",  "heuristic_gflops"};
 
-const char* const table_kernel_names[TABLE_KERNELS + 1] = {"shaped", "large", "mixed"};
+const char* const table_kernel_names[TABLE_KERNELS + 1] = {"shaped", "large", "mixed", "sparse"};
 const char* const table_stack_names[TABLE_STACKS + 1] = {"long", "short", "short_runs", "large_blocks"};
 const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
                                                      "batch", "ahead",   "teams",  "groups", "spread",
                                                      "clamp", "evict_b", "update", "rotate"};
+const table_cost_t table_costs[TABLE_COSTS] = {{"entry", DBCSR_ACC_MAX_COST},
+                                               {"stack_flop", DBCSR_ACC_MAX_FLOP_COST},
+                                               {"test", DBCSR_ACC_MAX_COST},
+                                               {"dense_flop", DBCSR_ACC_MAX_FLOP_COST},
+                                               {"dense_pair", DBCSR_ACC_MAX_COST},
+                                               {"direct_step", DBCSR_ACC_MAX_COST},
+                                               {"direct_flop", DBCSR_ACC_MAX_FLOP_COST}};
 
 typedef struct {
   text_t* text;
@@ -49,6 +57,8 @@ int table_name_index(const char* const* names, int count, const char* name) {
 }
 
 static int column_index(const char* name) {
+  for (int i = 0; i < TABLE_COSTS; i++)
+    if (!strcasecmp(name, table_costs[i].name)) return FIRST_COST + i;
   const int param = table_name_index(table_param_names, TABLE_PARAMS, name);
   return param >= 0 ? NFIXED + param : table_name_index(fixed_columns, NFIXED, name);
 }
@@ -129,9 +139,14 @@ static status_t read_choice(const reader_t* reader, int column, const char* cons
 
 static status_t read_key(const reader_t* reader, table_key_t* key) {
   const text_t* text = reader->text;
-  if (type_parse(cell(reader, TYPE), &key->shape.type)) return text_fail(text, "%s", failure_cause());
   TRY(read_choice(reader, KERNEL, table_kernel_names, TABLE_KERNELS, &key->kernel));
   TRY(read_choice(reader, STACK, table_stack_names, TABLE_STACKS, &key->stack));
+  if (key->kernel == TABLE_SPARSE) {
+    if (*cell(reader, TYPE) || *cell(reader, M) || *cell(reader, N) || *cell(reader, K) || key->stack)
+      return text_fail(text, "the sparse row serves all products: leave type, m, n, k and stack empty");
+    return 0;
+  }
+  if (type_parse(cell(reader, TYPE), &key->shape.type)) return text_fail(text, "%s", failure_cause());
   int* const sizes[] = {&key->shape.m, &key->shape.n, &key->shape.k};
   for (int i = 0; i < COUNT_OF(sizes); i++) {
     const char* size = cell(reader, M + i);
@@ -144,7 +159,19 @@ static status_t read_key(const reader_t* reader, table_key_t* key) {
   return 0;
 }
 
-/* Whether the values are legal depends on the device, so that is left to the row's user. */
+/* Only their ratios count, so a built-in one cannot stand in for one that is missing. */
+static status_t read_costs(const reader_t* reader, c_dbcsr_acc_costs_t* costs) {
+  int values[TABLE_COSTS];
+  for (int i = 0; i < TABLE_COSTS; i++) {
+    const char *name = table_costs[i].name, *value = cell(reader, FIRST_COST + i);
+    if (!*value) return text_fail(reader->text, "the sparse row needs all costs, but lacks %s", name);
+    TRY(text_integer(reader->text, value, name, 1, table_costs[i].most, &values[i]));
+  }
+  memcpy(costs, values, sizeof values);
+  return 0;
+}
+
+/* Whether parameters are legal depends on the device, so that is left to the row's user. */
 static status_t read_row(const reader_t* reader) {
   const text_t* text = reader->text;
   if (text->nfields > reader->nnames)
@@ -154,6 +181,7 @@ static status_t read_row(const reader_t* reader) {
   if (!*row.device && !*row.arch) return text_fail(text, "the row has neither a device nor an arch");
   TRY(check_backend(text, row.backend));
   TRY(read_key(reader, &row.key));
+  if (row.key.kernel == TABLE_SPARSE) TRY(read_costs(reader, &row.costs));
   for (int i = 0; i < TABLE_PARAMS; i++) {
     const char* value = cell(reader, NFIXED + i);
     row.params.given[i] = *value;

@@ -13,9 +13,18 @@ typedef struct {
   int values[TABLE_PARAMS];
 } table_params_t;
 
+/* The columns that hold the costs of the sparse product, in the order of c_dbcsr_acc_costs_t. Each goes from
+ * 1 to `most`, which keeps the cost model's sums within 64 bits. */
+enum { TABLE_COSTS = sizeof(c_dbcsr_acc_costs_t) / sizeof(int) };
+typedef struct {
+  const char* name;
+  int most;
+} table_cost_t;
+extern const table_cost_t table_costs[TABLE_COSTS];
+
 /* The values of the columns `kernel` and `stack`. An empty cell stands for the first, and only the first
- * kernel has rows for single shapes. */
-enum { TABLE_KERNELS = 3, TABLE_STACKS = 4 };
+ * kernel has rows for single shapes. The last one's row holds the costs, and the rest of its key is 0. */
+enum { TABLE_KERNELS = 4, TABLE_STACKS = 4, TABLE_SPARSE = TABLE_KERNELS - 1 };
 extern const char* const table_kernel_names[TABLE_KERNELS + 1]; /* ends with NULL */
 extern const char* const table_stack_names[TABLE_STACKS + 1];   /* ends with NULL */
 
@@ -33,6 +42,7 @@ typedef struct {
   const char *device, *arch, *backend;
   table_key_t key;
   table_params_t params;
+  c_dbcsr_acc_costs_t costs;
   const char* const* columns; /* the name of each of the text's fields */
 } table_row_t;
 

@@ -20,6 +20,7 @@ typedef struct row {
   struct row* next; /* of the same key, as read */
   int source;       /* which file or folder of the search path; the lower wins */
   table_params_t params;
+  c_dbcsr_acc_costs_t costs;
   const char *device, *arch, *backend;
   char place[]; /* file and line; the other strings follow */
 } row_t;
@@ -38,7 +39,7 @@ static status_t keep_row(void* source, const text_t* text, const table_row_t* re
   rows_t* rows = registry_add(&all_rows, &(rows_t){.key = read->key});
   row_t* row = rows ? malloc(size) : NULL;
   if (!row) return fail_host_memory(size);
-  *row = (row_t){.source = *(int*)source, .params = read->params};
+  *row = (row_t){.source = *(int*)source, .params = read->params, .costs = read->costs};
   char* end = row->place + sprintf(row->place, "%s:%ld", text->name, text->line_number);
   end = stpcpy((char*)(row->device = end + 1), read->device);
   end = stpcpy((char*)(row->arch = end + 1), read->arch);
@@ -120,6 +121,13 @@ static void load_all(void) {
     load_shipped(shipped_tables[i][0], shipped_tables[i][1], source + 1);
 }
 
+static const row_t* first_row(table_key_t key) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_all);
+  const rows_t* rows = registry_find(&all_rows, &key);
+  return rows ? rows->first : NULL;
+}
+
 static bool is_own(const row_t* row, const hardware_t* hardware) {
   return spells(hardware->info.name, row->device);
 }
@@ -174,17 +182,13 @@ static bool outranks(const row_t* row, const row_t* other, const hardware_t* har
 /* Gives `best` unless a row for this kind of stack outranks it. */
 static const row_t* best_row(const recipe_t* recipe, stack_kind_t kind, const hardware_t* hardware,
                              const row_t* best) {
-  const table_key_t key = table_key_for(recipe, kind);
-  const rows_t* rows = registry_find(&all_rows, &key);
-  for (const row_t* row = rows ? rows->first : NULL; row; row = row->next)
+  for (const row_t* row = first_row(table_key_for(recipe, kind)); row; row = row->next)
     if (applies(row, hardware) && outranks(row, best, hardware) && is_legal(row, *recipe, hardware))
       best = row;
   return best;
 }
 
 void table_apply(plan_t* plan, stack_kind_t kind, const hardware_t* hardware) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load_all);
   const row_t* best = best_row(&plan->recipe, kind, hardware, NULL);
   /* A stack with short runs is a long one too. */
   if (kind == SHORT_RUNS) best = best_row(&plan->recipe, LONG_STACK, hardware, best);
@@ -192,4 +196,13 @@ void table_apply(plan_t* plan, stack_kind_t kind, const hardware_t* hardware) {
   plan->recipe.params = table_params_for(plan->recipe.family, &best->params);
   plan->is_tuned = true;
   write_origin(plan, best, hardware);
+}
+
+const c_dbcsr_acc_costs_t* table_costs_for(const hardware_t* hardware, const char** place) {
+  const row_t* best = NULL;
+  for (const row_t* row = first_row((table_key_t){.kernel = TABLE_SPARSE}); row; row = row->next)
+    if (applies(row, hardware) && outranks(row, best, hardware)) best = row;
+  if (!best) return NULL;
+  *place = best->place;
+  return &best->costs;
 }

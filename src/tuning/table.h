@@ -17,3 +17,5 @@ table_key_t table_key_for(const recipe_t* recipe, stack_kind_t kind);
 params_t table_params_for(const family_t* family, const table_params_t* cells);
 /* Gives the plan the parameters and origin of the best row that is legal for its recipe, if there is one. */
 void table_apply(plan_t* plan, stack_kind_t kind, const hardware_t* hardware);
+/* The sparse product's costs in the best row, with its file and line. NULL if there is no row. */
+const c_dbcsr_acc_costs_t* table_costs_for(const hardware_t* hardware, const char** place);

@@ -3,13 +3,14 @@ test('tune-tables', tables, env: test_env, suite: 'host', protocol: 'tap', timeo
 test('tune-tables-long', tables, args: 'survives_mutations',
   env: test_env + {'FUZZ_RUNS': '500000'}, suite: ['host', 'full'], protocol: 'tap', timeout: 600,
 )
-foreach name : ['logic', 'schedule']
+foreach name : ['logic', 'schedule', 'costs']
   test('tune-' + name, python, args: [tap_py, files('test_@0@.py'.format(name))],
     env: {'PYTHONPATH': acc_tune.full_path()}, depends: acc_tune, suite: 'host', protocol: 'tap', timeout: 300,
   )
 endforeach
 
 tune_interface = executable('interface', 'interface.c', dependencies: [harness_dep, bench_parts_dep])
+tune_costs = executable('costs', 'costs.c', dependencies: sparse_dep)
 
 # Name, class, backend, suites.
 tune_runs = [
@@ -18,7 +19,10 @@ tune_runs = [
   ['hang', 'Hang', 'opencl', ['opencl', 'full']],
 ]
 foreach backend : ['opencl', 'cuda', 'hip']
-  tune_runs += [['program', 'Backend', backend, [backend]]]
+  tune_runs += [['program', 'Backend', backend, [backend]], ['refit', 'Refit', backend, [backend, 'full']]]
+  test('tune-@0@-costs'.format(backend), tune_costs,
+    env: backend_env[backend], suite: [backend] + slow_if_sanitized, protocol: 'tap', timeout: 300,
+  )
   test('tune-@0@-interface'.format(backend), tune_interface,
     env: backend_env[backend], suite: backend, protocol: 'tap', timeout: 300,
   )

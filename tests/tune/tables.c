@@ -18,6 +18,7 @@
 
 #define KEYS "device,arch,backend,type,m,n,k"
 #define OURS "Test GPU,sm_90,cuda,double,"
+#define COSTS KEYS ",kernel,entry,stack_flop,test,dense_flop,dense_pair,direct_step,direct_flop\n"
 #define SIBLING "Other GPU,sm_90,cuda,double,"
 
 extern const char* const shipped_tables[][2];
@@ -189,6 +190,27 @@ static void rows_name_their_kernel_and_stack(void) {
   expect_origin(large, LONG_STACK, "t.csv:9");
 }
 
+static void costs_are_found_like_parameters(void) {
+  enter_folder("t.csv");
+  const char* text = COSTS "Test GPU,,cuda,,,,,sparse,-1,1,1,1,1,1,1\n"
+                           "Test GPU,,opencl,,,,,sparse,1,1,1,1,1,1,1\n"
+                           "Other GPU,sm_90,cuda,,,,,sparse,2,2,2,2,2,2,2\n"
+                           "Test GPU,,cuda,,,,,Sparse,1,2,3,4,5,6,7\n";
+  CHECK_OK(file_publish(AT_FDCWD, "t.csv", text, strlen(text)));
+  const char* place = NULL;
+  capture_stderr();
+  const c_dbcsr_acc_costs_t* costs = table_costs_for(&hopper, &place);
+  CHECK_CONTAINS(captured_stderr(), "t.csv:2: entry is -1");
+  CHECK(costs && !memcmp(costs, &(c_dbcsr_acc_costs_t){1, 2, 3, 4, 5, 6, 7}, sizeof *costs));
+  CHECK(!strcmp(place, "t.csv:5"));
+
+  hardware_t other = hopper;
+  strcpy(other.info.name, "Third GPU");
+  CHECK(table_costs_for(&other, &place) && !strcmp(place, "t.csv:4"));
+  strcpy(other.info.arch, "sm_80");
+  CHECK(!table_costs_for(&other, &place));
+}
+
 static void tables_can_name_all_that_is_tuned(void) {
   for (const family_t* const* family = families; *family; family++) {
     if (!(*family)->table_name) continue;
@@ -236,7 +258,7 @@ static void faults_cost_a_message_and_the_row(void) {
 }
 
 static status_t check_shipped_row(void* nrows, const text_t* text, const table_row_t* shipped) {
-  if (!shipped) return 0;
+  if (!shipped || shipped->key.kernel == TABLE_SPARSE) return 0;
   const table_key_t* key = &shipped->key;
   enum { LARGE_SIDE = 500 };
   shape_t shape =
@@ -333,7 +355,7 @@ static void names_the_line_and_the_cause(void) {
     const char *start, *message;
     int nrows; /* whether the good row at the end is still read */
   } tables[] = {
-      {"# dbcsr_acc params version=3\n" KEYS, ":1: the table has format version 3", 0},
+      {"# dbcsr_acc params version=4\n" KEYS, ":1: the table has format version 4", 0},
       {"# dbcsr_acc stack version=1\n" KEYS, ":1: this is a dbcsr_acc 'stack' file", 0},
       {"[\n{\"m\": 4, \"n\": 4, \"k\": 4}", ":1: this is JSON", 0},
       {"DEVICE;TYPEID;M;N;K;S;GFLOPS;BS", ":1: this is a parameter file of DBCSR's", 0},
@@ -344,6 +366,11 @@ static void names_the_line_and_the_cause(void) {
       {KEYS ",stack\n" OURS "5,5,5,tall", ":2: stack is 'tall': use long, short, short_runs or large_blocks",
        1},
       {KEYS ",kernel\n" OURS "5,5,5,mixed", ":2: the mixed kernel takes any shape", 1},
+      {COSTS OURS ",,,sparse,1,1,1,1,1,1,1", ":2: the sparse row serves all products: leave type", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,,1,1,1,1", ":2: the sparse row needs all costs, but lacks test", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,1,0,1,1,1", ":2: dense_flop is 0, outside 1 to 10000", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,10001,1,1,1,1,1", ":2: stack_flop is 10001, outside 1 to 10000", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,1,1,2.5,1,1", ":2: dense_pair is '2.5', not a whole number", 1},
       {KEYS "\n" OURS "5,5", ":2: k is ''", 1},
       {KEYS "\n" OURS "5,0,5", ":2: n is 0, outside 1 to", 1},
       {KEYS "\n" OURS "5.5,5,5", ":2: m is '5.5', not a whole number", 1},
@@ -395,8 +422,8 @@ static void survives_mutations(void) {
 
 TEST_MAIN(FRESH_CASE(follows_the_search_path), FRESH_CASE(passes_over_other_hardware_and_types),
           FRESH_CASE(short_stacks_keep_the_heuristic), FRESH_CASE(rows_name_their_kernel_and_stack),
-          CASE(tables_can_name_all_that_is_tuned), FRESH_CASE(no_break_spaces_in_a_name_are_blanks),
-          FRESH_CASE(off_ends_the_search_path), FRESH_CASE(faults_cost_a_message_and_the_row),
-          FRESH_CASE(every_shipped_row_is_used), CASE(reads_what_spreadsheets_save),
-          CASE(absent_parameters_get_their_fallback), CASE(names_the_line_and_the_cause),
-          CASE(another_file_gets_few_messages), CASE(survives_mutations))
+          FRESH_CASE(costs_are_found_like_parameters), CASE(tables_can_name_all_that_is_tuned),
+          FRESH_CASE(no_break_spaces_in_a_name_are_blanks), FRESH_CASE(off_ends_the_search_path),
+          FRESH_CASE(faults_cost_a_message_and_the_row), FRESH_CASE(every_shipped_row_is_used),
+          CASE(reads_what_spreadsheets_save), CASE(absent_parameters_get_their_fallback),
+          CASE(names_the_line_and_the_cause), CASE(another_file_gets_few_messages), CASE(survives_mutations))

@@ -5,6 +5,7 @@ import csv
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -22,6 +23,7 @@ TUNE, BENCH = BUILD / "tune/acc_tune", BUILD / "bench/acc_bench_smm"
 RELEASED = Path(__file__).parents[1] / "formats/released"
 RANKS = ("OMPI_", "PMI", "PALS_", "SLURM_")
 FOREIGN = "# by hand\r\nDevice;Arch;Backend;Type;M;N;K;Remark\r\nZ, 1;gfx942;hip;float;9;9;9;keep me\r\n"
+COSTS = "entry", "stack_flop", "test", "dense_flop", "dense_pair", "direct_step", "direct_flop"
 
 
 def children(pid):
@@ -63,7 +65,8 @@ class ProgramTest(unittest.TestCase):
     def rows(self, path):
         lines = (self.folder / path).read_text().splitlines()
         table = csv.DictReader(line for line in lines if not line.startswith("#"))
-        self.assertEqual(lines[0], f"# dbcsr_acc params version={2 if 'stack' in table.fieldnames else 1}")
+        version = 3 if "entry" in table.fieldnames else 2 if "stack" in table.fieldnames else 1
+        self.assertEqual(lines[0], f"# dbcsr_acc params version={version}")
         return list(table)
 
     def events(self, kind, log="trials"):
@@ -185,12 +188,43 @@ class Backend(ProgramTest):
         self.assertIn("t.csv:3\n", output)
         self.assertIn("t.csv:4\n", output)
 
+    def refit(self, cost, new_seconds, *options, **variables):
+        """With a made-up outcome, since a real one depends on timing."""
+        script = f"""
+import runpy, sys
+sys.path.insert(0, sys.argv.pop(1))
+from acc_tune import costs, squares
+runs = squares.Run(1, 0, dict(stacks=1)), squares.Run({new_seconds}, 0, dict(dense=1))
+tried = [costs.Comparison(squares.Pattern(5, 1), 32, *runs)]
+costs.refit = lambda _, old, progress: costs.Outcome(old, squares.Costs(*[{cost}] * 7), dict(), tried)
+runpy.run_path(sys.path[0], run_name="__main__")"""
+        return self.call(sys.executable, "-c", script, TUNE, "--sparse", *options, **variables)
+
+    def test_stores_costs_unless_they_are_slower(self):
+        (self.folder / "t.csv").write_text(FOREIGN)
+        self.assertIn("stored in", self.refit(11, 0.5, "-o", "t.csv"))
+        self.assertRegex(self.refit(22, 0.5, "-o", "t.csv"), r"entry +11 +22\n")
+        self.assertIn("the old ones stay", self.refit(33, 2, "-o", "t.csv"))
+        rows = [(row["kernel"], row["direct_flop"], row["remark"]) for row in self.rows("t.csv")]
+        self.assertEqual(rows, [("sparse", "22", ""), ("shaped", "", "keep me")])
+        self.assertRegex(self.refit(44, 0.5, DBCSR_ACC_PARAMS="t.csv"), r"entry +22 +44\n")
+        self.assertRegex(self.refit(55, 2, "-o", "other.csv"), r"entry +44 +55\n")  # from the user's folder
+
     def test_leaves_other_files_alone(self):
         broken = FOREIGN.replace("9;9;9", "9;x;9")
         (self.folder / "t.csv").write_bytes(broken.encode())
         self.assertIn("t.csv:3: n is 'x'", self.call(TUNE, "5", "--output", "t.csv", status=2))
         self.assertIn("not a log", self.call(TUNE, "5", "--log", "t.csv", status=2))
         self.assertEqual((self.folder / "t.csv").read_bytes(), broken.encode())
+
+
+class Refit(ProgramTest):
+    def test_times_each_method_and_reports(self):
+        output = self.call(TUNE, "--sparse", "-o", "t.csv")
+        self.assertRegex(output, r"for stacks, .* for dense, .* for direct(.|\n)*mean of the gain")
+        new = [re.search(rf"^{name} +\d+ +(\d+)$", output, re.MULTILINE)[1] for name in COSTS]
+        stored = [[row[name] for name in COSTS] for row in self.rows("t.csv")]
+        self.assertEqual(stored, [] if "the old ones stay" in output else [new])
 
 
 class Faults(ProgramTest):
@@ -262,6 +296,18 @@ class NoDevice(ProgramTest):
         self.merge("a.csv")
         self.assertIn("\n# by hand\n", (self.folder / "all.csv").read_text())
         self.assertEqual([row["kernel"] for row in self.rows("all.csv")], ["mixed", "shaped"])
+
+    def test_merging_keeps_the_costs_of_each_device(self):
+        table = f"device,arch,backend,type,m,n,k,kernel,{','.join(COSTS)}\n"
+        table += "{},,cuda,,,,,sparse,{},2,3,4,5,6,7\n"
+        for name, device, entry in ("a.csv", "A", 10), ("b.csv", "B", 20), ("c.csv", "a", 30):
+            (self.folder / name).write_text(table.format(device, entry))
+        output = self.merge("a.csv", RELEASED / "0.1.0/pocl.csv", "b.csv", "c.csv", "a.csv")
+        self.assertEqual(
+            re.findall(r"\S+: .* is left out", output.replace("acc_tune: ", "")),
+            ["c.csv: sparse is left out"],
+        )
+        self.assertEqual([row["entry"] for row in self.rows("all.csv")], ["10", "20", "", ""])
 
     def test_many_writers_lose_no_row(self):
         for m in range(1, 9):
@@ -338,6 +384,10 @@ class NoDevice(ProgramTest):
         (self.folder / "bad.stack").write_text("5 5 5 1 1\n5 5 5 0 1 1\n")
         for cause, *arguments in (
             ("the cpu backend has nothing to tune", "5"),
+            ("the cpu backend has nothing to tune", "--sparse"),
+            ("either WHAT or --sparse", "--sparse", "5"),
+            ("either WHAT or --sparse",),
+            ("--budget does not go with --sparse", "--sparse", "--budget", "9"),
             ("bad.stack:2: offset a is 0", "bad.stack"),
             ("'7 11,17' is ambiguous", "7", "11,17"),
             ("limit of 10000", *map(str, range(1, 23))),

@@ -10,19 +10,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from dbcsr_acc.binding import Device
 
-from . import TuneError, report
+from . import TuneError, costs, report
 from .journal import Journal
 from .library import TYPES, Library, Named, Paths, Shape
 from .pool import Pool, Worker
 from .shards import Shard, own_shard
-from .table import Table, default_path, target_of
+from .squares import Squares
+from .table import COSTS, Table, default_path, key_cells, target_of
 from .tuner import Effort, Limits, Tuner
 from .worker import serve
 from .workloads import by_shape, gather
@@ -52,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add(
         "what",
-        nargs="+",
+        nargs="*",
         metavar="WHAT",
         help="block sizes (5 13 23: all their triples), groups of them (5 13, 23 or 4,5,13 9,22), "
         "shapes (5x13x5), a file of shapes, the output of a CP2K run, a stack file, "
@@ -75,7 +76,13 @@ def parse_arguments() -> argparse.Namespace:
     extent = parser.add_mutually_exclusive_group()
     extent.add_argument("--trials", type=count, metavar="N", help="try this many candidates per shape")
     extent.add_argument("--exhaustive", action="store_true", help="try every candidate")
-    add("--output", type=Path, metavar="FILE", help="the table to add to (default: one in the user's folder)")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the table to add to (default: one in the user's folder)",
+    )
     add(
         "--log",
         type=Path,
@@ -98,7 +105,17 @@ def parse_arguments() -> argparse.Namespace:
         help="when a trial counts as hung (default: 30)",
     )
     add("--merge", action="store_true", help="tune nothing, but add the rows of the tables WHAT to --output")
+    add(
+        "--sparse",
+        action="store_true",
+        help="tune no shapes, but refit the costs by which the sparse product chooses its methods",
+    )
     options = parser.parse_intermixed_args()
+    if options.sparse == bool(options.what):
+        parser.error("give either WHAT or --sparse")
+    for name, value in vars(options).items() if options.sparse else ():
+        if name not in ("what", "sparse", "type", "output", "shard") and value != parser.get_default(name):
+            parser.error(f"--{name} does not go with --sparse")
     if options.merge and options.list:
         parser.error("--merge and --list exclude each other")
     if options.merge and not options.output:
@@ -125,17 +142,27 @@ def scratch_folder() -> Iterator[tuple[Path, int]]:
         yield Path(folder), shell.stdin.fileno()
 
 
+def trial_settings(alias: Path) -> dict[str, str]:
+    """Trials read the output table as the rows in use: through a link, since its name may hold a colon."""
+    unobserved = {f"DBCSR_ACC_{name}": "" for name in ("RECORD", "TRACE", "VERBOSE")}
+    return {**unobserved, "DBCSR_ACC_PARAMS": f"{alias}:{os.environ.get('DBCSR_ACC_PARAMS', '')}"}
+
+
+def link(alias: Path, table: Table, progress: report.Progress) -> Callable[[str], None]:
+    """Gives what notes the library's messages, with the table's own name in them."""
+    alias.symlink_to(table.path)
+    return lambda message: progress.note(message.replace(str(alias), str(table.path)))
+
+
 @contextmanager
 def pools(
     jobs: int, slot: int, device: Device, table: Table, progress: report.Progress
 ) -> Iterator[list[Pool]]:
     """The compilers and the measurer."""
     with scratch_folder() as (scratch, in_use):
-        # Workers read the output table as the rows in use: through a link, since its name may hold a colon.
         alias = scratch / "output.csv"
-        alias.symlink_to(table.path)
-        environment = {**os.environ, **{f"DBCSR_ACC_{name}": "" for name in ("RECORD", "TRACE", "VERBOSE")}}
-        environment["DBCSR_ACC_PARAMS"] = f"{alias}:{os.environ.get('DBCSR_ACC_PARAMS', '')}"
+        note = link(alias, table, progress)
+        environment = {**os.environ, **trial_settings(alias)}
         # Trial kernels stay out of the user's caches. NVIDIA's OpenCL needs a cache to load them quickly.
         environment.update(DBCSR_ACC_CACHE=f"{scratch}/kernels", CUDA_CACHE_PATH=f"{scratch}/driver")
         environment["TMPDIR"] = str(scratch)  # a compiler that is killed leaves its files behind
@@ -143,9 +170,6 @@ def pools(
 
         def spawn() -> Worker:
             return Worker([sys.executable, str(PROGRAM), "--serve", str(slot)], environment, in_use)
-
-        def note(message: str) -> None:
-            progress.note(message.replace(str(alias), str(table.path)))
 
         compilers, measurer = Pool(jobs, spawn, note, fragile=False), Pool(1, spawn, note, fragile=True)
         with closing(compilers), closing(measurer):
@@ -195,6 +219,33 @@ def tune(library: Library, options: argparse.Namespace, progress: report.Progres
     return 1 if tuner.failed else 0
 
 
+def refit_costs(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
+    start = time.monotonic()
+    with scratch_folder() as (scratch, _):
+        # The library reads its settings at the first call. No method may stand in while another compiles.
+        alias = scratch / "output.csv"
+        os.environ.update(trial_settings(alias), DBCSR_ACC_CHECK="", DBCSR_ACC_JIT="wait")
+        index, device = library.device(own_shard(options.shard, library.ranks()).slot)
+        table = Table(library, options.output or default_path(device))
+        table.add([], replace=False)
+        library.note = link(alias, table, progress)
+        progress.note(f"fitting the sparse product's costs on {device.backend} device {index}, {device.name}")
+        with closing(Squares(library, index, options.type)) as squares:
+            outcome = costs.refit(squares, squares.costs_in_force(), progress)
+    progress.clear()
+    print(outcome.text())
+    if outcome.is_no_slower():
+        cells = {name: str(cost) for name, cost in outcome.new._asdict().items()}
+        table.add([{**key_cells(device, COSTS), **cells}], replace=True)
+        verdict = f"The new costs are stored in {table.path}"
+    else:
+        verdict = (
+            f"The new costs lose on average, or over {costs.TOLERATED_LOSS:.0%} once, so the old ones stay."
+        )
+    print(f"This took {time.monotonic() - start:.0f} s. {verdict}")
+    return 0
+
+
 def list_shapes(library: Library, options: argparse.Namespace, progress: report.Progress) -> int:
     shapes = own_shapes(library, options, own_shard(options.shard, library.ranks()))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `acc_tune --list | head`
@@ -236,10 +287,14 @@ def main(library_paths: list[str], shapes_paths: list[str]) -> int:
         library = Library(paths, progress.note)
         if options.list:
             return list_shapes(library, options, progress)
+        if options.sparse:
+            return refit_costs(library, options, progress)
         return (merge if options.merge else tune)(library, options, progress)
     except (TuneError, OSError) as error:
         progress.note(str(error))
         return 2
     except KeyboardInterrupt:
-        progress.note("interrupted: nothing is lost, and the same command resumes")
+        progress.note(
+            "interrupted" if options.sparse else "interrupted: nothing is lost, and the same command resumes"
+        )
         return 130

@@ -54,7 +54,7 @@ class Target:
 
     def __str__(self) -> str:
         notes = [self.kernel] * (self.kernel != DEFAULT_KERNEL) + [self.stack] * (self.stack != DEFAULT_STACK)
-        return " ".join([str(self.shape), *notes])
+        return " ".join([str(self.shape), *notes]).strip()
 
 
 class Named(NamedTuple):

@@ -19,7 +19,7 @@ from .library import DEFAULT_KERNEL, DEFAULT_STACK, Library, Shape, Target
 
 Row = dict[str, str]
 
-SIGNATURE = "# dbcsr_acc params version=2"
+COSTS = Target(Shape("", 0, 0, 0), "sparse", DEFAULT_STACK)  # the row with the sparse product's costs
 DEVICE = ["device", "arch", "backend"]
 DEFAULTS = {"kernel": DEFAULT_KERNEL, "stack": DEFAULT_STACK}
 KEY = [*DEVICE, *Shape._fields, *DEFAULTS]
@@ -33,7 +33,7 @@ def default_path(device: Device) -> Path:
 
 
 def target_of(row: Row) -> Target:
-    shape = Shape(row["type"].lower(), *(int(row.get(name, 0)) for name in "mnk"))
+    shape = Shape(row.get("type", "").lower(), *(int(row.get(name, 0)) for name in "mnk"))
     return Target(shape, row.get("kernel", DEFAULT_KERNEL).lower(), row.get("stack", DEFAULT_STACK).lower())
 
 
@@ -55,8 +55,9 @@ def format_table(comments: list[str], rows: list[Row]) -> bytes:
     others = dict.fromkeys(name for row in rows for name in row if name not in KEY + MEASURED)
     columns = [*KEY, *others, *MEASURED]
     ordered = sorted(rows, key=key_of)
+    version = 3 if COSTS in map(target_of, rows) else 2
     text = io.StringIO()
-    text.writelines(f"{line}\n" for line in (SIGNATURE, *comments))
+    text.writelines(f"{line}\n" for line in (f"# dbcsr_acc params version={version}", *comments))
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([row.get(name, DEFAULTS.get(name, "")) for name in columns] for row in ordered)
