@@ -18,18 +18,25 @@ int c_dbcsr_acc_sparse_blocking(const handle_t* matrix, blocking_t* blocking) {
   RETURN_IN_CONTEXT_OF(matrix, tell_blocking(context, matrix, blocking));
 }
 
+/* Gives the matrix that a conversion replaces. end_making must follow. */
+static status_t begin_conversion(context_t* context, const char* name, handle_t* matrix,
+                                 const blocking_t* blocking, type_t type, matrix_t** own) {
+  REQUIRE_POINTER(blocking);
+  TRY(FIND_MATRIX(context, matrix, own));
+  TRY(take_type(&context->engine, type));
+  begin_work(name);
+  return 0;
+}
+
 /* ---- Dense arrays ---- */
 
 static status_t from_dense(context_t* context, handle_t* matrix, const blocking_t* blocking,
                            const array_t* dense) {
-  REQUIRE_POINTER(blocking);
   REQUIRE_POINTER(dense);
   engine_t* engine = &context->engine;
   matrix_t* own = NULL;
-  TRY(FIND_MATRIX(context, matrix, &own));
-  TRY(take_type(engine, dense->type));
+  TRY(begin_conversion(context, "sparse from dense", matrix, blocking, dense->type, &own));
   matrix_t made = {.symmetry = own->symmetry};
-  begin_work("sparse from dense");
   return end_making(engine, array_to_matrix(engine, blocking, dense, &made), &made, own);
 }
 
@@ -53,14 +60,11 @@ int c_dbcsr_acc_sparse_to_dense(const handle_t* matrix, const array_t* dense) {
 
 static status_t from_elements(context_t* context, handle_t* matrix, const blocking_t* blocking,
                               const elements_t* elements) {
-  REQUIRE_POINTER(blocking);
   REQUIRE_POINTER(elements);
   engine_t* engine = &context->engine;
   matrix_t* own = NULL;
-  TRY(FIND_MATRIX(context, matrix, &own));
-  TRY(take_type(engine, elements->type));
+  TRY(begin_conversion(context, "sparse from elements", matrix, blocking, elements->type, &own));
   matrix_t made = {.symmetry = own->symmetry};
-  begin_work("sparse from elements");
   return end_making(engine, elements_to_matrix(engine, blocking, elements, &made), &made, own);
 }
 
