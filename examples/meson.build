@@ -23,6 +23,8 @@ foreach name : ['H', 'S']
   )
 endforeach
 
+# The Fortran example reads the unpacked matrices, and the Python one the packed.
 install_data('stack.c', 'batch.cu', 'block_sparse.f90', 'purification.f90', 'CMakeLists.txt',
+  'purification.py', 'water32-H.mtx.xz', 'water32-S.mtx.xz',
   install_dir: get_option('datadir') / 'dbcsr_acc/examples',
 )

@@ -1,9 +1,11 @@
 """Installs from a git URL and from a release archive, deletes the source, and uses what is left."""
 
+import importlib.util
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import unittest
@@ -53,6 +55,8 @@ class Installed:
         source = cls.fetch(scratch / "repository", scratch)
         run(*SETUP, f"--prefix={scratch}/prefix", f"--libdir={cls.libdir}", "build", cwd=source)
         run("meson", "install", "-C", "build", cwd=source)
+        # Only a wheel installs the Python package.
+        cls.packages = (source / "build/clients/python").rename(cls.top / "packages")
         cls.prefix = (scratch / "prefix").rename(cls.top / "moved")
         shutil.rmtree(scratch)
         cls.lib = cls.prefix / cls.libdir
@@ -295,3 +299,8 @@ class FromArchive(Installed, unittest.TestCase):
         run("tar", "-xf", archive, cwd=scratch)
         shutil.rmtree(repository)
         return scratch / archive.name.removesuffix(".tar.gz")
+
+    @unittest.skipUnless(importlib.util.find_spec("scipy"), "SciPy is not installed")
+    def test_python_example(self) -> None:
+        output = self.call(sys.executable, self.examples / "purification.py", PYTHONPATH=self.packages)
+        self.assertIn("Band energy: -154.706909", output)
