@@ -6,14 +6,13 @@
 #include "backend/cpu/loops.h"
 
 #include "util/numbers.h"
+#include "util/unrolled.h"
 
 #include <string.h>
 
 enum { MOST_VECTORS = 3, MOST_COLUMNS = 8 }; /* of C in registers */
 
 #define INLINE static inline __attribute__((always_inline))
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
-#define UNROLLED(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 #define JOINED(name, real, bytes) name##_##real##_##bytes
 #define EXPANDED(name, real, bytes) JOINED(name, real, bytes)
 #define NAMED(name) EXPANDED(name, REAL, VECTOR_BYTES)
