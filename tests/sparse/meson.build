@@ -6,7 +6,7 @@ sparse_support = static_library('sparse_support', 'dense.c', 'reference.c', 'cop
 sparse_dep = declare_dependency(link_with: sparse_support, dependencies: [harness_dep, dbcsr_acc_dep])
 on_each_backend = ['products', 'filter', 'matrices', 'refusals', 'algebra', 'conversions', 'parts']
 sparse = {}
-foreach name : on_each_backend + ['growth', 'methods', 'small']
+foreach name : on_each_backend + ['filled', 'growth', 'methods', 'small']
   sparse += {name: executable(name, name + '.c',
     c_args: '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()), dependencies: sparse_dep,
   )}
@@ -30,8 +30,10 @@ foreach backend : backends
   )
 endforeach
 
+test('sparse-cpu-filled', sparse['filled'], env: backend_env['cpu'], suite: 'cpu', protocol: 'tap', timeout: 300)
+
 verify = executable('verify', 'verify.c', link_with: sparse_support,
-  dependencies: [harness_dep, internal_dep], link_args: '-Wl,--wrap=direct_multiply',
+  dependencies: [harness_dep, internal_dep], link_args: '-Wl,--wrap=direct_multiply,--wrap=multiply_by_runs',
 )
 test('sparse-cpu-verify', verify, env: backend_env['cpu'] + {'DBCSR_ACC_CHECK': '1'}, suite: 'cpu', protocol: 'tap', timeout: 300)
 test('sparse-cuda-checked-methods', sparse['methods'],

@@ -2,6 +2,7 @@
 
 #include "sparse/engine/pool.h"
 #include "sparse/engine/transfer.h"
+#include "sparse/product/cpu/filled.h"
 #include "sparse/product/dense.h"
 #include "sparse/product/direct.h"
 #include "sparse/product/stacks.h"
@@ -101,9 +102,9 @@ static status_t run(numeric_t* numeric, list_t* pairs) {
   return 0;
 }
 
-status_t numeric_phase(panel_t* panel, list_t* pairs, const matrix_t* c, bool* is_all_stacks) {
+static status_t multiply_in_bins(panel_t* panel, list_t* pairs, const matrix_t* c, bool* is_all_stacks) {
   const int shapes = panel->a.rows->nkinds * panel->b.rows->nkinds * panel->b.columns->nkinds;
-  if (shapes == 0) return 0;
+  if (shapes == 0 || pairs->size == 0) return 0;
   const bool subtracts = panel->operands.a_needs && !panel->options->keep_small_products;
   numeric_t numeric = {
       .panel = panel,
@@ -119,4 +120,14 @@ status_t numeric_phase(panel_t* panel, list_t* pairs, const matrix_t* c, bool* i
     *is_all_stacks = false;
   free(numeric.bins);
   return status;
+}
+
+status_t numeric_phase(panel_t* panel, list_t* pairs, const matrix_t* c, bool* is_all_stacks) {
+  list_t rest = {0};
+  TRY(multiply_filled_pairs(panel, *pairs, c, &rest));
+  if (!rest.records) return multiply_in_bins(panel, pairs, c, is_all_stacks);
+  *is_all_stacks = false;
+  TRY(multiply_in_bins(panel, &rest, c, is_all_stacks));
+  pool_done_with(panel->engine, rest.records);
+  return 0;
 }

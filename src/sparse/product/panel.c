@@ -9,11 +9,14 @@
 #include <math.h>
 
 portions_t usual_portions(const engine_t* engine) {
-  if (!engine->stream || engine_is_cpu(engine))
-    return (portions_t){
-        .candidates = 1 << 20, .products = 1 << 20, .tries_all_strips = true, .shortest_run = 4};
   enum { TILES_PER_UNIT = 32, ITEMS_PER_UNIT = 48, PACKED_SHARE = 16 };
-  const c_dbcsr_acc_device_info_t* device = &engine->stream->device->hardware.info;
+  const c_dbcsr_acc_device_info_t* device = engine->stream ? &engine->stream->device->hardware.info : NULL;
+  if (!device || engine_is_cpu(engine))
+    return (portions_t){.candidates = 1 << 20,
+                        .products = 1 << 20,
+                        .tries_all_strips = true,
+                        .shortest_run = 4,
+                        .most_packed = device ? device->memory_bytes / PACKED_SHARE : 0};
   return (portions_t){.candidates = 1 << 21,
                       .products = 1 << 23,
                       .tries_all_strips = true,
