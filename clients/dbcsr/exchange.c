@@ -1,5 +1,6 @@
 #include "exchange.h"
 
+#include "buffers.h"
 #include "failure.h"
 #include "statistics.h"
 
@@ -191,7 +192,7 @@ static piece_t make_room(int ranks, size_t element_size, const tables_t* tables)
   if (totals[ELEMENTS] > INT_MAX)
     note_failure(DBCSR_ACC_ERROR_MEMORY, "a panel has more than %d elements", INT_MAX);
   return (piece_t){attempt_raw_allocation(totals[BLOCKS] * sizeof(block_t)), (int)totals[BLOCKS],
-                   (int)totals[ELEMENTS], attempt_raw_allocation(totals[ELEMENTS] * element_size)};
+                   (int)totals[ELEMENTS], attempt_buffer(totals[ELEMENTS] * element_size)};
 }
 
 static piece_t deliver(const shipment_t* shipment) {

@@ -40,7 +40,7 @@ endif
 stand_in_deps = [dependency('openmp', language: 'c'), mpi, libm]
 
 stand_in_core = static_library('stand_in_core',
-  'adapter.f90', 'check.c', 'exchange.c', 'failure.c', 'one_device.c', 'pieces.c', 'policy.c', 'pooled.c', 'request.c', 'result.c', 'ring.c',
+  'adapter.f90', 'buffers.c', 'check.c', 'exchange.c', 'failure.c', 'one_device.c', 'pieces.c', 'policy.c', 'pooled.c', 'request.c', 'result.c', 'ring.c',
   'stand_in.c', 'statistics.c', 'summa.c', 'team.c',
   dbcsr_uses_mpi ? 'comm_mpi.c' : 'comm_serial.c',
   c_args: library_args,

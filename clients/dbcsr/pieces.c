@@ -1,5 +1,6 @@
 #include "pieces.h"
 
+#include "buffers.h"
 #include "failure.h"
 
 #include <limits.h>
@@ -103,7 +104,7 @@ piece_t piece_pack(const view_t* view, const block_t* blocks, int nblocks, const
     piece.blocks[i] = (block_t){blocks[i].row, blocks[i].col, (int)elements, blocks[i].change};
   if (elements > INT_MAX) note_failure(DBCSR_ACC_ERROR_MEMORY, "a panel has more than %d elements", INT_MAX);
   piece.nelements = (int)elements;
-  piece.values = attempt_raw_allocation(elements * size);
+  piece.values = attempt_buffer(elements * size);
   if (!piece.blocks || !piece.values) {
     piece_free(&piece);
     return piece;
@@ -136,6 +137,6 @@ void piece_crop_k(const request_t* request, matrix_name_t name, const view_t* vi
 
 void piece_free(piece_t* piece) {
   free(piece->blocks);
-  free(piece->values);
+  buffer_release(piece->values);
   *piece = (piece_t){0};
 }

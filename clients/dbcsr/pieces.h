@@ -24,7 +24,7 @@ static inline int block_elements(const view_t* view, block_t block) {
   return view->row_sizes[block.row] * view->col_sizes[block.col];
 }
 
-/* Copies the values of some blocks without gaps, in their order. Free the blocks and the values. */
+/* Copies the values of some blocks without gaps, in their order. The result is for piece_free. */
 piece_t piece_pack(const view_t* view, const block_t* blocks, int nblocks, const void* values);
 /* Sets the elements of an operand's packed piece to 0 that lie outside the limits of k. */
 void piece_crop_k(const request_t* request, matrix_name_t name, const view_t* view, piece_t piece);

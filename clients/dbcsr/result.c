@@ -1,12 +1,12 @@
 #include "result.h"
 
+#include "buffers.h"
 #include "failure.h"
 #include "statistics.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SLACK = 8 }; /* a guess may be off by one part in so many */
@@ -28,13 +28,10 @@ static counts_t* last_counts(const request_t* request) {
 }
 
 static void allocate(const request_t* request, result_t* result, int nblocks, int room) {
-  enum { HUGE_PAGE = 2 << 20 };
   result->matrix = adapter_create_like(request->call->c);
   result->room = room;
-  char* values = result->piece.values = adapter_make_room(result->matrix, nblocks, room);
-  const size_t skipped = -(uintptr_t)values % HUGE_PAGE, bytes = room * type_size(request->c.type);
-  if (bytes >= skipped + HUGE_PAGE)
-    madvise(values + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  result->piece.values = adapter_make_room(result->matrix, nblocks, room);
+  ask_for_huge_pages(result->piece.values, room * type_size(request->c.type));
 }
 
 result_t result_prepare(const request_t* request) {

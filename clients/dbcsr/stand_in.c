@@ -1,5 +1,6 @@
 /* Stands in for dbcsr_multiply. Until all ranks have their part of the result, C is as it was, and so any
  * call can still be handed to DBCSR. */
+#include "buffers.h"
 #include "check.h"
 #include "dbcsr_acc_tools.h"
 #include "failure.h"
@@ -41,6 +42,7 @@ static outcome_t multiply(team_t* team, const request_t* request, result_t* resu
                   : multiply_by_summa(team, request, nslabs, &flops);
     const outcome_t outcome = agree_on_outcome(team->comm);
     pooled_end_call(team, outcome == ALL_IS_WELL);
+    buffers_end_call(outcome == ALL_IS_WELL);
     if (outcome == ALL_IS_WELL) {
       if (nslabs > guess) team->last_cut = (cut_t){request->m, request->n, request->k, nslabs, 0};
       /* DBCSR counts 2 m n k for a product of any type, and gives each rank's share of the sum. */
