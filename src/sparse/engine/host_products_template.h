@@ -10,23 +10,45 @@ typedef struct {
   REAL alpha;
 } row_product_t;
 
-/* For a real type. With constant m and k, A stays in registers. */
-FUNCTION void add_row_product(const row_product_t* row, int m, int k) {
-  REAL a[DIRECT_LARGEST * DIRECT_LARGEST];
-  for (int i = 0; i < m * k; i++) a[i] = row->alpha * row->a[i];
-  const int n = row->n;
-  FOR_BITS(rest, row->wanted) {
-    const REAL* restrict b = row->b + rank_of(lowest_bit(rest), row->b_columns) * k * n;
-    REAL* restrict c = row->c + rank_of(lowest_bit(rest), row->c_columns) * m * n;
-    _Pragma("GCC unroll 1") for (int j = 0; j < n; j++, b += k, c += m) {
-      REAL sums[DIRECT_LARGEST];
-      for (int i = 0; i < m; i++) sums[i] = c[i];
-      _Pragma("GCC unroll 8") for (int depth = 0; depth < k; depth++) for (int i = 0; i < m; i++) sums[i] +=
-          a[depth * m + i] * b[depth];
-      for (int i = 0; i < m; i++) c[i] = sums[i];
-      __asm__ volatile(""); /* keeps the compiler from vectorizing across the few columns */
-    }
+/* With constant m and k, A stays in registers. The last vector of a column ends with its last row, so it may
+ * overlap the one before. */
+#define DEFINE_ADD_ROW_PRODUCT(name, bytes)                                                                  \
+  FAST_TARGET FUNCTION void name(const row_product_t* row, int m, int k) {                                   \
+    typedef REAL vector_t __attribute__((vector_size(bytes), aligned(REAL_BYTES), may_alias));               \
+    const int last = m - (bytes) / REAL_BYTES, vectors = last ? 2 : 1, n = row->n;                           \
+    vector_t a[DIRECT_LARGEST][2], sums[2];                                                                  \
+    UNROLLED (l, k) {                                                                                        \
+      UNROLLED (v, vectors) a[l][v] = row->alpha * *(const vector_t*)(row->a + l * m + v * last);            \
+    }                                                                                                        \
+    FOR_BITS(rest, row->wanted) {                                                                            \
+      const REAL* b = row->b + rank_of(lowest_bit(rest), row->b_columns) * k * n;                            \
+      REAL* c = row->c + rank_of(lowest_bit(rest), row->c_columns) * m * n;                                  \
+      for (int j = 0; j < n; j++, b += k, c += m) {                                                          \
+        UNROLLED (v, vectors) sums[v] = *(vector_t*)(c + v * last);                                          \
+        UNROLLED (l, k) {                                                                                    \
+          UNROLLED (v, vectors) sums[v] += a[l][v] * b[l];                                                   \
+        }                                                                                                    \
+        UNROLLED (v, vectors) {                                                                              \
+          *(vector_t*)(c + v * last) = sums[v];                                                              \
+        }                                                                                                    \
+      }                                                                                                      \
+    }                                                                                                        \
   }
+DEFINE_ADD_ROW_PRODUCT(add_by_32_bytes, 32)
+DEFINE_ADD_ROW_PRODUCT(add_by_16_bytes, 16)
+DEFINE_ADD_ROW_PRODUCT(add_by_8_bytes, 8)
+DEFINE_ADD_ROW_PRODUCT(add_by_numbers, REAL_BYTES)
+
+/* For a real type. */
+FAST_TARGET FUNCTION void add_row_product(const row_product_t* row, int m, int k) {
+  if (m * REAL_BYTES >= 32)
+    add_by_32_bytes(row, m, k);
+  else if (m * REAL_BYTES >= 16)
+    add_by_16_bytes(row, m, k);
+  else if (m > 1)
+    add_by_8_bytes(row, m, k);
+  else
+    add_by_numbers(row, m, k);
 }
 
 #define EACH_DEPTH(X, m) X(m, 1) X(m, 2) X(m, 3) X(m, 4) X(m, 5) X(m, 6) X(m, 7) X(m, 8)

@@ -5,6 +5,7 @@
 
 #include "sparse/engine/host_steps.h"
 #include "sparse/engine/kernels.h"
+#include "util/unrolled.h"
 
 #include <stdbool.h>
 
