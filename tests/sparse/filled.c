@@ -37,11 +37,25 @@ static void runs_serve_each_size(void) {
     }
 }
 
+/* Each size is tried for m, n and k in turn. The other two are so small that the method pays. */
 static void masks_serve_each_size(void) {
-  static const int sizes[] = {1, 2, 3, 4, 5, 6, 7, 8};
-  for (int type = 0; type < COUNT_OF(REAL_TYPES); type++)
-    for (int i = 0; i < COUNT_OF(sizes); i++)
-      check_filled(i, well_filled(REAL_TYPES[type], 23, &sizes[i], 1));
+  enum { ROWS = 32 };
+  require_backend();
+  expect_silence();
+  uint64_t state = 1;
+  for (int size = 1; size <= 8; size++)
+    for (int axis = 0; axis < 3; axis++) {
+      const libsmm_acc_data_t type = ONE_OF(&state, REAL_TYPES);
+      sizes_t sizes[3];
+      for (int i = 0; i < 3; i++) sizes[i] = sizes_random(&state, ROWS - i, &(int){i == axis ? size : 1}, 1);
+      dense_t *a = dense_random(&state, type, DBCSR_ACC_GENERAL, &sizes[0], &sizes[2], 95),
+              *b = dense_random(&state, type, DBCSR_ACC_GENERAL, &sizes[2], &sizes[1], 95),
+              *c = dense_random(&state, type, DBCSR_ACC_GENERAL, &sizes[0], &sizes[1], 30);
+      check_method(check_product(&state, -2, a, b, 0.5, c, &(options_t){0}), size);
+      dense_free(a);
+      dense_free(b);
+      dense_free(c);
+    }
 }
 
 static void check_each_option(example_t example, double filter_eps) {
@@ -124,7 +138,7 @@ static void an_infinity_reaches_only_its_products(void) {
   require_backend();
   expect_silence();
   for (int is_in_a = 0; is_in_a <= 1; is_in_a++) {
-    check_infinity(3, is_in_a);
+    check_infinity(2, is_in_a);
     check_infinity(9, is_in_a);
   }
 }

@@ -9,11 +9,14 @@ enum { BY_RUNS, BY_MASKS, BY_OTHERS };
 
 /* ---- Choosing ---- */
 
-static int blocks_of(const matrix_t* matrix, int number) {
+/* Of the superblocks from `first` to `end`. */
+static int count_blocks(const matrix_t* matrix, int first, int end) {
   const pattern_t* pattern = &matrix->pattern;
-  const super_t* super = pattern->index.grid.supers + number;
-  return (number + 1 < pattern->nsupers ? super[1].first_block : pattern->nblocks) - super->first_block;
+  const super_t* supers = pattern->index.grid.supers;
+  return (end < pattern->nsupers ? supers[end].first_block : pattern->nblocks) - supers[first].first_block;
 }
+
+static int blocks_of(const matrix_t* matrix, int number) { return count_blocks(matrix, number, number + 1); }
 
 /* The share of its places at which a superblock has blocks. */
 static double fill_of(const matrix_t* matrix, int number) {
@@ -23,18 +26,26 @@ static double fill_of(const matrix_t* matrix, int number) {
 
 /* The alternative is the direct method. The costs are nanoseconds, measured on a core with AVX2. A filter
  * saves both methods about the same share of their arithmetic. */
-static bool masks_are_faster(const panel_t* panel, dims_t dims, double places, double a_fill, double b_fill) {
-  static const double TEST = 3, PRODUCT = 3, DIRECT_MULTIPLY = 0.1;
-  static const double PAIR = 3000, PLACE = 0.25, MASKED_MULTIPLY = 0.055;
-  const double direct =
-      (panel->operands.a_needs ? TEST : 0) + PRODUCT + DIRECT_MULTIPLY * dims.m * dims.n * dims.k;
-  const double masked = MASKED_MULTIPLY * dims.m * (dims.n + dims.n % 2) * (dims.k + 1);
+static bool masks_are_faster(const panel_t* panel, pair_t pair, double a_fill, double b_fill) {
+  static const double TEST = 3, PRODUCT = 3, DIRECT_MULTIPLY = 0.055;
+  static const double PAIR = 3000, PLACE = 0.25, MASKED_MULTIPLY = 0.055, PACKED_NUMBER = 2;
+  const grid_t b_grid = panel->operands.b.grid;
+  const super_t a = panel->operands.a.grid.supers[pair.a], b = b_grid.supers[pair.b];
+  const double rows = count_rows(&panel->a, a), inners = count_rows(&panel->b, b),
+               columns = count_columns(&panel->b, b);
+  const double direct = (panel->operands.a_needs ? TEST : 0) + PRODUCT + DIRECT_MULTIPLY * a.m * a.n * b.n;
   /* Each block of B meets all rows of A. */
-  return PAIR / places + PLACE + b_fill * masked < a_fill * b_fill * direct;
+  const double masked = PLACE + b_fill * MASKED_MULTIPLY * a.m * (a.n + 1) * (b.n + b.n % 2);
+  /* A packed superblock serves about as many pairs as this row of B has superblocks like this one. */
+  const double uses =
+      (double)count_blocks(&panel->b, b_grid.row_starts[b.row], b_grid.row_starts[b.row + 1]) /
+      blocks_of(&panel->b, pair.b);
+  const double packing = PACKED_NUMBER * (rows * a.m + columns * b.n) * inners * a.n / uses;
+  return PAIR + packing < rows * inners * columns * (a_fill * b_fill * direct - masked);
 }
 
 static int method_for(const panel_t* panel, pair_t pair) {
-  enum { LEAST_FILL = 4, LEAST_RUN = 7, LARGEST_IN_RUNS = 40 };
+  enum { LEAST_FILL = 4, LEAST_RUN = 7, LARGEST_IN_RUNS = 40, MOST_MASKED_VOLUME = 64 };
   const double a_fill = fill_of(&panel->a, pair.a), b_fill = fill_of(&panel->b, pair.b);
   /* The fill also bounds the memory of the packed copies. */
   if (a_fill * LEAST_FILL < 1 || b_fill * LEAST_FILL < 1) return BY_OTHERS;
@@ -42,10 +53,9 @@ static int method_for(const panel_t* panel, pair_t pair) {
   const int inners = count_rows(&panel->b, b), largest = max_int(a.m, max_int(a.n, b.n));
   if (!a.m || !a.n || !b.n || largest > LARGEST_IN_RUNS) return BY_OTHERS;
   if (min_int(a.m, b.n) > DIRECT_LARGEST) return a_fill * b_fill * inners >= LEAST_RUN ? BY_RUNS : BY_OTHERS;
-  const int places = count_rows(&panel->a, a) * inners * count_columns(&panel->b, b);
-  return largest <= DIRECT_LARGEST && masks_are_faster(panel, (dims_t){a.m, b.n, a.n}, places, a_fill, b_fill)
-             ? BY_MASKS
-             : BY_OTHERS;
+  /* Beyond that volume the gain is not worth the memory of the copies. */
+  const bool is_tiny = largest <= DIRECT_LARGEST && a.m * a.n * b.n <= MOST_MASKED_VOLUME;
+  return is_tiny && masks_are_faster(panel, pair, a_fill, b_fill) ? BY_MASKS : BY_OTHERS;
 }
 
 /* ---- Multiplying ---- */
