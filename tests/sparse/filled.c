@@ -58,6 +58,20 @@ static void masks_serve_each_size(void) {
     }
 }
 
+/* Each number of rows has vectors of its own. */
+static void scattered_tiny_blocks_stay_direct(void) {
+  require_backend();
+  expect_silence();
+  for (int type = 0; type < COUNT_OF(REAL_TYPES); type++)
+    for (int size = 1; is_tiny(size); size++) {
+      example_t example = well_filled(REAL_TYPES[type], 40, (const int[]){size, size % 8 + 1}, 2);
+      example.percent = 15;
+      const report_t report = check_example(size, example);
+      CHECK(report.products > 0);
+      CHECK_EQ(report.direct_products, report.products);
+    }
+}
+
 static void check_each_option(example_t example, double filter_eps) {
   const report_t unfiltered = check_example(1, example);
   example.options.filter_eps = filter_eps;
@@ -143,5 +157,6 @@ static void an_infinity_reaches_only_its_products(void) {
   }
 }
 
-TEST_MAIN(CASE(runs_serve_each_size), CASE(masks_serve_each_size), CASE(runs_serve_each_option),
-          CASE(masks_serve_each_option), CASE(an_infinity_reaches_only_its_products))
+TEST_MAIN(CASE(runs_serve_each_size), CASE(masks_serve_each_size), CASE(scattered_tiny_blocks_stay_direct),
+          CASE(runs_serve_each_option), CASE(masks_serve_each_option),
+          CASE(an_infinity_reaches_only_its_products))
