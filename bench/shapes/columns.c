@@ -64,7 +64,8 @@ static bool read_shape(const header_t* header, const cells_t* cells, c_dbcsr_acc
 /* Such a row of acc_tune's serves every shape, and so names none. */
 static bool is_for_any_shape(const header_t* header, const cells_t* cells) {
   const char* kernel = cell(header, cells, KERNEL);
-  return !*cell(header, cells, M) && (!strcasecmp(kernel, "mixed") || !strcasecmp(kernel, "large"));
+  return !*cell(header, cells, M) &&
+         (!strcasecmp(kernel, "mixed") || !strcasecmp(kernel, "large") || !strcasecmp(kernel, "sparse"));
 }
 
 /* Sums over the rows so far. */

@@ -246,6 +246,7 @@ static void opens_the_files_of_each_release(void) {
                                                 "stack:5x13x5@600=390000 stack:mixed:13x13x13@200=151336 ");
   CHECK_GIVES(quoted(RELEASED "/0.2.0/pocl.csv"), "4x4x4 ");
   CHECK_CONTAINS(warnings, ":3: the row of the mixed kernel names no shape");
+  CHECK_GIVES(in_file("type,m,n,k,kernel\n,,,,sparse\ndouble,4,4,4,shaped\n"), "4x4x4 ");
   CHECK_CONTAINS(quoted(RELEASED), "holds no .stack, .txt or .out file");
 }
 
