@@ -35,7 +35,7 @@ FUNCTION int multiply_from(team_t team, int first) {
 }
 
 /* Blocks of C up to `most_copied` elements go through local memory. */
-KERNEL NAME(INPUT(entries), INPUT(a), INPUT(b), OUTPUT(c), INPUT(bucket_ends), REAL alpha_real,
+KERNEL NAME(LIST(entries), INPUT(a), INPUT(b), OUTPUT(c), LIST(bucket_ends), REAL alpha_real,
             REAL alpha_imaginary, int size, int format, int m, int n, int k, int b_transposed, int stretch,
             int shares, int slices, int most_copied) {
   const unsigned team_in_group = team_uniform((unsigned)thread_id() / LANES);
@@ -55,6 +55,7 @@ KERNEL NAME(INPUT(entries), INPUT(a), INPUT(b), OUTPUT(c), INPUT(bucket_ends), R
     if (slice + 1 < slices) team.end_depth = team.first_depth + slice_depth;
   }
   int next = ONE_ENTRY ? own_stretch : own_stretch * stretch;
+  await_earlier_kernel();
   if (next >= size) return;
   team.end = MIN(next + stretch, size);
 #if REPRODUCIBLE

@@ -18,7 +18,7 @@ FUNCTION void load_ahead(chunk_t* chunk, view_t view, slabs_t slabs, int first, 
   load_chunk(chunk, view, slab.a, slab.b, index % SLAB_CHUNKS * CHUNK_DEPTH, depth, sure_depth);
 }
 
-KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs
+KERNEL NAME(LIST(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_slabs
 #if !FIXED_SHAPE
             ,
             int m, int n, int k, int b_transposed
@@ -29,7 +29,7 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
 #endif
 #if REPRODUCIBLE
             ,
-            INPUT(bucket_ends)
+            LIST(bucket_ends)
 #endif
 ) {
 #if FIXED_SHAPE
@@ -58,6 +58,7 @@ KERNEL NAME(INPUT(stack), INPUT(a), INPUT(b), OUTPUT(c), int size, int group_sla
   const unsigned stretch = team / SIDE;
   int begin = stretch * slabs.count / STRETCHES;
   int end = (stretch + 1) * slabs.count / STRETCHES;
+  await_earlier_kernel();
 #if REPRODUCIBLE
   /* With whole buckets, only one team ever adds to an element of C. */
   begin = start_of_bucket(BUFFER(const int, bucket_ends), entry_slabs, (int)group_start + begin);

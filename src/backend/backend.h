@@ -45,6 +45,7 @@ typedef struct {
   int local_bytes; /* of the kernel's LARGE_LOCAL_ARRAY, for a dialect that needs to be told */
   const argument_t* arguments;
   int narguments;
+  bool starts_early; /* it calls await_earlier_kernel, and so may start before that has ended */
 } launch_t;
 
 typedef struct {

@@ -88,8 +88,13 @@ struct family {
   status_t (*check)(const kernel_t* kernel, trial_t* trial, int round);
   int check_rounds;
 
-  bool is_optional; /* work goes on without a kernel that failed */
+  bool is_optional;  /* work goes on without a kernel that failed */
+  bool starts_early; /* its kernel begins with await_earlier_kernel */
 };
+
+static inline bool recipe_starts_early(const recipe_t* recipe, const hardware_t* hardware) {
+  return recipe->family->starts_early && hardware->has_early_start && !recipe->portable;
+}
 
 /* Such as smm_double_23x23x23, as profilers show it. */
 kernel_name_t recipe_name(const recipe_t* recipe);
@@ -128,7 +133,9 @@ static inline argument_t real_argument(type_t type, double value) {
 
 static inline status_t kernel_launch(const kernel_t* kernel, stream_t* stream, int groups, int local_bytes,
                                      const argument_t* arguments, int narguments) {
-  const launch_t launch = {groups, kernel->threads, local_bytes, arguments, narguments};
+  const launch_t launch = {groups,      kernel->threads,
+                           local_bytes, arguments,
+                           narguments,  recipe_starts_early(&kernel->recipe, &kernel->device->hardware)};
   return stream_launch(stream, kernel->handle, &launch);
 }
 

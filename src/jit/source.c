@@ -31,6 +31,7 @@ void source_add_prelude(source_t* source, int threads, int groups) {
   source_define(source, "RESIDENT_GROUPS", is_hip ? waves_per_simd : groups);
   source_define(source, "PORTABLE", recipe->portable);
   source_define(source, "NVIDIA", is_nvidia ? hardware->nvidia_capability : 0);
+  source_define(source, "STARTS_EARLY", recipe_starts_early(recipe, hardware));
   source_define(source, "AMD_ATOMICS", !recipe->portable && hardware->has_amd_atomics);
   source_define(source, "INTEL_SUB_GROUP", hardware->vendor == VENDOR_INTEL ? hardware->lanes : 0);
   source_define(source, "MATRIX_NONE", MATRIX_NONE);

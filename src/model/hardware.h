@@ -36,6 +36,7 @@ typedef struct {
   matrix_unit_t matrix_unit;
   bool has_cache_policies; /* NVIDIA's createpolicy */
   bool has_bulk_add;       /* NVIDIA's cp.reduce.async.bulk */
+  bool has_early_start;    /* NVIDIA's griddepcontrol, which only CUDA's launches can use */
   bool has_amd_atomics;    /* global_atomic_add_f64 and f32 */
   int nvidia_capability;   /* that kernels are compiled for: 90 for sm_90; 0 for other vendors */
   int lanes;               /* threads that run in step */

@@ -34,6 +34,7 @@ void describe_nvidia(hardware_t* hardware, int capability, int compiled_for, int
   hardware->matrix_unit = nvidia_matrix_unit(capability, compiled_for);
   hardware->has_cache_policies = compiled_for >= 80 && cuda_version >= CUDA_11_4;
   hardware->has_bulk_add = compiled_for >= 90 && cuda_version >= CUDA_12;
+  hardware->has_early_start = hardware->has_bulk_add && hardware->dialect == DIALECT_CUDA;
 }
 
 /* ---- AMD ---- */

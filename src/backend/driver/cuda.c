@@ -8,6 +8,7 @@
 
 enum {
   OLDEST_DRIVER = 11020,
+  CUDA_12 = 12000,
   STUB_LIBRARY = 34,
   CAPABILITY_MAJOR = 75,
   CAPABILITY_MINOR = 76,
@@ -61,6 +62,8 @@ static status_t open_driver(probe_t* probe, int* version) {
   TRY(driver_status(&driver, "start the driver", error));
   TRY(driver_status(&driver, "query the driver", driver.api.driver_version(version)));
   probe_note(probe, "%s (CUDA %d.%d)", library_path(library), *version / 1000, *version % 1000 / 10);
+  if (*version >= CUDA_12)
+    return library_bind(library, &(symbol_t){"cuLaunchKernelEx", &driver.api.launch_with}, 1);
   if (*version >= OLDEST_DRIVER) return 0;
   return fail(DBCSR_ACC_ERROR_UNAVAILABLE, "the driver is for CUDA %d.%d, and 11.2 is the oldest supported",
               *version / 1000, *version % 1000 / 10);

@@ -14,7 +14,8 @@ enum {
   DRIVER_EVENT_DISABLE_TIMING = 2,
   DRIVER_REGISTER_PORTABLE = 1,
   DRIVER_ALLOCATE_PORTABLE = 1,
-  DRIVER_MOST_DYNAMIC_LOCAL = 8
+  DRIVER_MOST_DYNAMIC_LOCAL = 8,
+  DRIVER_START_EARLY = 6
 };
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): the vendors' tags in the `extra` of a launch. */
@@ -25,6 +26,22 @@ enum {
 
 /* The null stream, the legacy one and the thread's own. */
 static inline bool driver_is_default_stream(const void* stream) { return (uintptr_t)stream <= 2; }
+
+/* CUDA's way to launch with attributes. */
+typedef struct {
+  int id;
+  union {
+    int flag;
+    uint64_t room[8];
+  } value;
+} launch_attribute_t;
+
+typedef struct {
+  unsigned groups[3], threads[3], local_bytes;
+  void* stream;
+  const launch_attribute_t* attributes;
+  unsigned nattributes;
+} launch_config_t;
 
 typedef struct {
   int (*init)(unsigned flags);
@@ -61,6 +78,8 @@ typedef struct {
   int (*launch)(void* function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads_x,
                 unsigned threads_y, unsigned threads_z, unsigned local_bytes, void* stream, void** arguments,
                 void** extra);
+  int (*launch_with)(const launch_config_t* config, void* function, void** arguments,
+                     void** extra); /* CUDA 12 */
 } driver_api_t;
 
 /* What a thread works on: a context in CUDA, a device number in HIP. */

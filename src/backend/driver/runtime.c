@@ -190,6 +190,11 @@ status_t driver_launch(void* context, void* stream, void* kernel, const launch_t
     loaded->local_bytes = launch->local_bytes;
   }
   const unsigned groups = launch->groups, threads = launch->threads;
+  if (launch->starts_early) {
+    static const launch_attribute_t early = {DRIVER_START_EARLY, {.flag = 1}};
+    const launch_config_t config = {{groups, 1, 1}, {threads, 1, 1}, launch->local_bytes, stream, &early, 1};
+    return CALL(context, "launch a kernel", launch_with(&config, loaded->function, NULL, extra));
+  }
   return CALL(
       context, "launch a kernel",
       launch(loaded->function, groups, 1, 1, threads, 1, 1, launch->local_bytes, stream, NULL, extra));

@@ -328,6 +328,7 @@ const family_t mixed_family = {
     .lay_out = lay_out,
     .write_source = write_source,
     .launch = launch,
+    .starts_early = true,
     .check = check,
     .check_rounds = 5,
 };
@@ -342,6 +343,7 @@ const family_t generic_family = {
     .lay_out = lay_out,
     .write_source = write_source,
     .launch = launch,
+    .starts_early = true,
     .check = check,
     .check_rounds = 5,
 };

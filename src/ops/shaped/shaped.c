@@ -129,6 +129,7 @@ const family_t shaped_family = {
     .lay_out = lay_out,
     .write_source = write_source,
     .launch = launch,
+    .starts_early = true,
     .check = check_shaped,
     .check_rounds = 1,
 };
@@ -148,6 +149,7 @@ const family_t large_family = {
     .lay_out = lay_out,
     .write_source = write_source,
     .launch = launch,
+    .starts_early = true,
     .check = check_large,
     .check_rounds = 2,
 };
