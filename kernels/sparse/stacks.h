@@ -185,28 +185,63 @@ typedef struct {
   int64 first, end;
 } list_products_t;
 
+typedef struct __attribute__((aligned(16))) {
+  int of[4];
+} four_ints_t;
+
+/* Each lane of a device writes to a place of its own, and a store then takes as long for four ints as for
+ * one. */
+typedef struct {
+  GLOBAL int* next;
+  int unaligned; /* ints that are still to be written one by one */
+  int held;      /* the last so many of `recent` */
+  four_ints_t recent;
+} writer_t;
+
+FUNCTION void write_int(writer_t* writer, int value) {
+  if (writer->unaligned > 0) {
+    writer->unaligned--;
+    *writer->next++ = value;
+    return;
+  }
+  for (int i = 0; i < 3; i++) writer->recent.of[i] = writer->recent.of[i + 1];
+  writer->recent.of[3] = value;
+  if (++writer->held < 4) return;
+  *(GLOBAL four_ints_t*)writer->next = writer->recent;
+  writer->next += 4;
+  writer->held = 0;
+}
+
+FUNCTION void finish_writing(writer_t* writer) {
+  for (int i = 1; i < 4; i++)
+    if (4 - i <= writer->held) *writer->next++ = writer->recent.of[i];
+}
+
 /* `product` is the number of the first, and `shift` is where the entry of product 0 would lie. */
 FUNCTION void list_run(const list_products_t* args, task_t task, int rank, int64 product, int64 shift,
-                       int entry_ints) {
+                       int entry_ints, int lanes) {
+  enum { ALL = 1 << 30 };
   const operands_view_t operands = args->tasks.operands;
   const unsigned column = bit_of_rank(rank, task.c.columns);
+  const int64 start = shift + larger(product, args->first) * entry_ints;
+  writer_t writer = {args->entries + start, lanes > 1 ? (int)(-start & 3) : ALL, 0, {{0, 0, 0, 0}}};
   for (int i = task.first_pair; i < task.end_pair; i++) {
     const products_of_pair_t products = products_into(operands, args->tasks.pairs[i], task, column);
     const int k = products.b.m;
     for (unsigned rest = products.listed; rest; rest &= rest - 1, product++) {
       if (product < args->first || product >= args->end) continue;
-      GLOBAL int* entry = args->entries + (shift + product * entry_ints);
       if (entry_ints == LONG_ENTRY) {
-        *entry++ = task.m;
-        *entry++ = task.n;
-        *entry++ = k;
+        write_int(&writer, task.m);
+        write_int(&writer, task.n);
+        write_int(&writer, k);
       }
-      entry[0] = element_of(products.a, lowest_bit(rest), task.m * k);
-      entry[1] =
-          element_of(operands.b.segments[segment_of(products.b, lowest_bit(rest))], column, k * task.n);
-      entry[2] = task.c.first_element + rank * (task.m * task.n);
+      write_int(&writer, element_of(products.a, lowest_bit(rest), task.m * k));
+      write_int(&writer, element_of(operands.b.segments[segment_of(products.b, lowest_bit(rest))], column,
+                                    k * task.n));
+      write_int(&writer, task.c.first_element + rank * (task.m * task.n));
     }
   }
+  finish_writing(&writer);
 }
 
 STEP(list_products) {
@@ -222,6 +257,6 @@ STEP(list_products) {
     for (; counted < rank; counted++) product += runs[counted].listed;
     if (runs[rank].listed)
       list_run(args, task, rank, product, (start - args->first) * LONG_ENTRY - start * bin->entry_ints,
-               bin->entry_ints);
+               bin->entry_ints, thread.lanes);
   }
 }
