@@ -168,8 +168,8 @@ typedef struct c_dbcsr_acc_sparse_report_t {
   long long products;                /* done; one with a size of 0 does not count */
   size_t workspace_bytes;            /* the most device memory in use beside A, B and the old and new C */
   double seconds[DBCSR_ACC_NPHASES]; /* with time_phases, else 0 */
-  /* The products that were done as parts of dense matrices, and by the kernel for tiny blocks. The others
-   * went into stacks. */
+  /* The products that were done as parts of dense matrices, and by the direct method, with no list. The
+   * others went into stacks. */
   long long dense_products, direct_products;
 } c_dbcsr_acc_sparse_report_t;
 

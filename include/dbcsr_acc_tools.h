@@ -104,7 +104,7 @@ int c_dbcsr_acc_timer_compare(c_dbcsr_acc_timer_t* timer, const char* const* par
 typedef struct c_dbcsr_acc_costs_t {
   int entry, stack_flop, test;
   int dense_flop, dense_pair;
-  int direct_step, direct_flop;
+  int direct_flop;
 } c_dbcsr_acc_costs_t;
 
 /* The costs for products that begin on the active device from now on. Setting NULL goes back to a table's, or

@@ -8,7 +8,7 @@ kernel_folders = {
   'blocks': ['bytes.cl', 'norms.cl', 'transpose.cl'],
   'sparse': [
     'layout.h', 'wide.h', 'lists.h', 'pattern.h', 'block_lists.h', 'values.h', 'squares.h', 'filter.h', 'pairs.h',
-    'methods.h', 'stacks.h', 'direct.h', 'direct_kernel.cl', 'dense.h', 'dense_kernel.cl', 'combine.h', 'reduce.h',
+    'methods.h', 'stacks.h', 'direct.h', 'dense.h', 'dense_kernel.cl', 'combine.h', 'reduce.h',
     'rows.h', 'steps.cl',
   ],
 }

@@ -1,55 +1,131 @@
-/* The dense method on a device. A team's tile has TILE_M x TILE_N fragments. Its panels are read straight
- * into registers, STAGES slices ahead of their use, and the teams of a group share them through the cache. */
-typedef struct __attribute__((aligned(2 * REAL_BYTES))) {
+/* Multiplies packed superblocks on a device. A team's tile has TILE_M x TILE_N fragments. Its panels are read
+ * straight into registers, one slice ahead of their use, and the teams of a group share them through the
+ * cache. With TESTS, this is the direct method. */
+typedef union __attribute__((aligned(2 * REAL_BYTES))) {
   REAL of[2];
+  unsigned word;
 } two_t;
 
+typedef struct __attribute__((aligned(16))) {
+  int of[TILE_M];
+} needs_t;
+
+typedef struct __attribute__((aligned(TILE_N % 4 ? 8 : 16))) {
+  int of[TILE_N];
+} norms_t;
+
+/* A lane's part of a slice, as place_in_panel lays it out. */
 typedef struct {
-  two_t a[TILE_M / 2], b[TILE_N / 2];
+  two_t a[TILE_M / 2][2], b[TILE_N];
+  needs_t needs;
+  norms_t norms;
 } slice_t;
 
-enum { A_LANES = FRAGMENT_M * FRAGMENT_K, B_LANES = FRAGMENT_N * FRAGMENT_K };
+enum { A_LANES = FRAGMENT_M * FRAGMENT_K, B_LANES = FRAGMENT_N * FRAGMENT_K, SLICE_DEPTH = 2 * FRAGMENT_K };
 
-FUNCTION slice_t load_slice(GLOBAL const two_t* a, GLOBAL const two_t* b, int number, int twos) {
-  slice_t slice;
-  UNROLLED (i, twos) slice.a[i] = a[(number * (TILE_M / 2) + i) * A_LANES];
-  UNROLLED (j, TILE_N / 2) slice.b[j] = b[(number * (TILE_N / 2) + j) * B_LANES];
-  return slice;
+/* ---- Loading ---- */
+
+enum { FRACTION_BITS = 26 }; /* enough to count along the largest superblock with no error */
+
+/* Goes through the slices of all pairs of a tile, so that loads stay in flight from one pair to the next. */
+typedef struct {
+  int next_pair, slices_left;
+  GLOBAL const two_t *a, *b;
+  GLOBAL const needs_t* needs;
+  GLOBAL const norms_t* norms;
+  unsigned inner, inner_step; /* the lane's block along k, with a fraction */
+} cursor_t;
+
+FUNCTION void open_pair(const multiply_dense_t* args, const dense_tile_t* tile, int lane, cursor_t* cursor) {
+  const panels_t panels =
+      panels_of(args, tile, cursor->next_pair++, TILE_M * FRAGMENT_M, TILE_N * FRAGMENT_N, SLICE_DEPTH);
+  cursor->slices_left = panels.slices;
+  cursor->a = (GLOBAL const two_t*)panels.a + a_row(lane) * FRAGMENT_K + lane_depth(lane);
+  cursor->b = (GLOBAL const two_t*)panels.b + b_column(lane) * FRAGMENT_K + lane_depth(lane);
+  if (!TESTS) return;
+  const unsigned fraction = CEIL_DIV(1U << FRACTION_BITS, panels.block_depth);
+  cursor->needs = (GLOBAL const needs_t*)panels.needs + a_row(lane);
+  cursor->norms = (GLOBAL const norms_t*)panels.norms + b_column(lane);
+  cursor->inner = 2 * lane_depth(lane) * fraction;
+  cursor->inner_step = SLICE_DEPTH * fraction;
 }
 
-FUNCTION void multiply_slice(value_t sums[TILE_M][TILE_N][SUMS], slice_t slice, int twos) {
-  UNROLLED (j, TILE_N)
-    UNROLLED (i, twos) {
-      const value_t b = slice.b[j / 2].of[j % 2];
-#if MATRIX_UNIT == MATRIX_MMA_16
-      mma_16x8x4(sums[2 * i][j], sums[2 * i + 1][j], slice.a[i].of[0], slice.a[i].of[1], b);
-#else
-      UNROLLED (second, 2) multiply_fragments(sums[2 * i + second][j], slice.a[i].of[second], b);
-#endif
-    }
+/* On NVIDIA, waiting for one slice waits for all loads that have been issued. So those of the next must not
+ * go out before this one has arrived, and only a dependence keeps the compiler to that order. */
+FUNCTION unsigned zero_once_loaded(const multiply_dense_t* args, const slice_t* slice) {
+  if (!NVIDIA) return 0;
+  unsigned zero = args->zero;
+  UNROLLED (i, TILE_M) zero &= slice->a[i / 2][i % 2].word;
+  UNROLLED (j, TILE_N) zero &= slice->b[j].word;
+  return TESTS ? zero & slice->needs.of[0] & slice->needs.of[TILE_M - 1] & slice->norms.of[0] : zero;
 }
 
-/* Of the first `twos` pairs of fragments along m. */
-FUNCTION void multiply_panels(value_t sums[TILE_M][TILE_N][SUMS], panels_t panels, int lane, int twos) {
-  GLOBAL const two_t* a = (GLOBAL const two_t*)panels.a + a_row(lane) * FRAGMENT_K + lane_depth(lane);
-  GLOBAL const two_t* b = (GLOBAL const two_t*)panels.b + b_column(lane) * FRAGMENT_K + lane_depth(lane);
-  slice_t slices[STAGES];
-  UNROLLED (stage, STAGES) slices[stage] = load_slice(a, b, stage, twos);
-  _Pragma("unroll 1") for (int left = panels.depth; left > STAGES * FRAGMENT_K; left -= STAGES * FRAGMENT_K) {
-    a += STAGES * (TILE_M / 2) * A_LANES;
-    b += STAGES * (TILE_N / 2) * B_LANES;
-    UNROLLED (stage, STAGES) {
-      multiply_slice(sums, slices[stage], twos);
-      slices[stage] = load_slice(a, b, stage, twos);
-    }
+FUNCTION void load_slice(cursor_t* cursor, unsigned zero, slice_t* slice) {
+  cursor->a += zero;
+  cursor->b += zero;
+  cursor->inner += zero;
+  if (TESTS) {
+    slice->needs = cursor->needs[(cursor->inner >> FRACTION_BITS) * FRAGMENT_M];
+    slice->norms = cursor->norms[(cursor->inner >> FRACTION_BITS) * FRAGMENT_N];
+    cursor->inner += cursor->inner_step;
   }
-  UNROLLED (stage, STAGES) multiply_slice(sums, slices[stage], twos);
+  UNROLLED (i, TILE_M) slice->a[i / 2][i % 2] = cursor->a[i * A_LANES];
+  UNROLLED (j, TILE_N) slice->b[j] = cursor->b[j * B_LANES];
+  cursor->a += TILE_M * A_LANES;
+  cursor->b += TILE_N * B_LANES;
+  cursor->slices_left--;
+}
+
+/* ---- Multiplying ---- */
+
+/* A fragment of B lies within one column of blocks, and a lane has the same k in both operands. So a product
+ * is left out by putting zeros for its numbers of A. */
+FUNCTION value_t a_if_it_passes(const slice_t* slice, int i, int j, int step) {
+  return !TESTS || slice->norms.of[j] >= slice->needs.of[i] ? slice->a[i / 2][step].of[i % 2] : 0;
+}
+
+FUNCTION void multiply_slice(value_t sums[TILE_M][TILE_N][SUMS], const slice_t* slice) {
+  UNROLLED (j, TILE_N) {
+    const two_t b = slice->b[j];
+#if MATRIX_UNIT == MATRIX_MMA_16
+    UNROLLED (two, TILE_M / 2) {
+      const int i = 2 * two;
+      mma_16x8x8(sums[i][j], sums[i + 1][j], a_if_it_passes(slice, i, j, 0),
+                 a_if_it_passes(slice, i + 1, j, 0), b.of[0], a_if_it_passes(slice, i, j, 1),
+                 a_if_it_passes(slice, i + 1, j, 1), b.of[1]);
+    }
+#else
+    UNROLLED (step, 2)
+      UNROLLED (i, TILE_M) multiply_fragments(sums[i][j], a_if_it_passes(slice, i, j, step), b.of[step]);
+#endif
+  }
+}
+
+/* Gives false after the last slice. */
+FUNCTION bool multiply_and_load(const multiply_dense_t* args, const dense_tile_t* tile,
+                                value_t sums[TILE_M][TILE_N][SUMS], int lane, cursor_t* cursor,
+                                const slice_t slice, slice_t* next) {
+  if (cursor->slices_left == 0) {
+    if (cursor->next_pair == tile->end_pair) {
+      multiply_slice(sums, &slice);
+      return false;
+    }
+    open_pair(args, tile, lane, cursor);
+  }
+  load_slice(cursor, zero_once_loaded(args, &slice), next);
+  multiply_slice(sums, &slice);
+  return true;
 }
 
 FUNCTION void multiply_pairs(const multiply_dense_t* args, const dense_tile_t* tile,
-                             value_t sums[TILE_M][TILE_N][SUMS], int lane, int twos) {
-  for (int i = tile->first_pair; i < tile->end_pair; i++)
-    multiply_panels(sums, panels_of(args, tile, args->pairs[i]), lane, twos);
+                             value_t sums[TILE_M][TILE_N][SUMS], int lane) {
+  cursor_t cursor = {tile->first_pair};
+  slice_t even, odd;
+  open_pair(args, tile, lane, &cursor);
+  load_slice(&cursor, 0, &even);
+  while (multiply_and_load(args, tile, sums, lane, &cursor, even, &odd) &&
+         multiply_and_load(args, tile, sums, lane, &cursor, odd, &even)) {
+  }
 }
 
 STEP(multiply_dense) {
@@ -60,14 +136,7 @@ STEP(multiply_dense) {
   UNROLLED (i, TILE_M)
     UNROLLED (j, TILE_N)
       UNROLLED (s, SUMS) sums[i][j][s] = 0;
-  /* The last tile of a superblock is often nearly empty. */
-  const int rows = tile.rows.count * tile.c.m * args->parts - tile.panels[SIDE_A] * TILE_M * FRAGMENT_M;
-  if (rows > TILE_M / 2 * FRAGMENT_M)
-    multiply_pairs(args, &tile, sums, lane, TILE_M / 2);
-  else if (TILE_M > 4 && rows > 2 * FRAGMENT_M)
-    multiply_pairs(args, &tile, sums, lane, TILE_M / 4);
-  else
-    multiply_pairs(args, &tile, sums, lane, 1);
+  multiply_pairs(args, &tile, sums, lane);
 
   in_c_t columns[TILE_N][SUMS];
   UNROLLED (j, TILE_N)

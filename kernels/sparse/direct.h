@@ -1,5 +1,5 @@
-/* The direct method. A thread has a few blocks of C in registers, and the threads of a row go through their
- * products together. So they all read the same block of A, and neighbouring blocks of B. */
+/* The direct method, which tests each product and multiplies at once. The CPU goes through the blocks where
+ * they lie. A device uses the panels of dense.h, and counts the products in a step of its own. */
 enum { COUNTERS = 256 };
 
 /* Each is a number of 64 bits, since a device need not add those atomically. */
@@ -7,44 +7,20 @@ typedef struct {
   unsigned products[2], volume[2];
 } counter_t;
 
-/* An item is `rows` block rows of a group. direct_kernel.cl and the host each have their own code. */
+/* An item is a group. Only the host has this step, for real types. */
 typedef struct {
   operands_view_t operands;
   GLOBAL const super_t* c_supers;
   GLOBAL const segment_t* c_segments;
-  GLOBAL const unsigned* c_column_bits;
   GLOBAL const pair_t* pairs;
   GLOBAL const numbering_t* numbering;
   GLOBAL const REAL *a_values, *b_values;
   GLOBAL REAL* c_values;
   GLOBAL counter_t* counters;
-  int items, m, n, k, parts, rows, chunk;
-  int is_interleaved; /* how B's values lie */
+  int items, m, n, k, chunk;
   bin_range_t bin;
-  scalar_t real, imaginary;
+  scalar_t alpha;
 } multiply_direct_t;
-
-typedef struct {
-  int first_pair, end_pair;
-  unsigned rows;
-  super_t c;
-} direct_task_t;
-
-FUNCTION direct_task_t direct_task(const multiply_direct_t* args, int item) {
-  const int items = STRIP / args->rows; /* of a group */
-  direct_task_t task;
-  task.first_pair = pair_of_group(args->numbering, args->bin, item / items);
-  task.end_pair = end_of_pairs(args->pairs, args->bin.end_pair, task.first_pair, args->chunk);
-  task.rows = ~0U >> (STRIP - args->rows) << item % items * args->rows;
-  task.c = args->c_supers[lower_of(args->pairs[task.first_pair].key)];
-  return task;
-}
-
-/* One with no columns if the superblock lacks the row. */
-FUNCTION segment_t segment_if_there(GLOBAL const segment_t* segments, super_t super, unsigned row) {
-  const segment_t none = {0, 0, 0, 0};
-  return super.rows & row ? segments[segment_of(super, row)] : none;
-}
 
 FUNCTION void add_to_counter(GLOBAL unsigned* halves, int64 number) {
   const unsigned low = (unsigned)number, before = add_to_word(halves, low);
@@ -52,29 +28,49 @@ FUNCTION void add_to_counter(GLOBAL unsigned* halves, int64 number) {
   if (high) add_to_word(halves + 1, high);
 }
 
-FUNCTION void count_direct(const multiply_direct_t* args, int item, int64 products) {
+FUNCTION void add_products(GLOBAL counter_t* counter, int64 products, int64 volume) {
   if (products == 0) return;
-  add_to_counter(args->counters[item % COUNTERS].products, products);
-  add_to_counter(args->counters[item % COUNTERS].volume, products * args->m * args->n * args->k);
+  add_to_counter(counter->products, products);
+  add_to_counter(counter->volume, products * volume);
 }
 
-/* For a device, the blocks of each segment of B are interleaved: all first elements, then all second ones. */
+/* An item is a pair, and a lane takes a row. So all lanes read the same norms of B. */
 typedef struct {
-  index_t index;
-  GLOBAL const REAL* values;
-  GLOBAL REAL* interleaved;
-  int items, parts;
-} interleave_segment_t;
+  operands_view_t operands;
+  GLOBAL const super_t* c_supers;
+  GLOBAL const segment_t* c_segments;
+  GLOBAL const pair_t* pairs;
+  GLOBAL counter_t* counters;
+  int items, c_has_all;
+} count_passing_t;
 
-STEP(interleave_segment) {
-  const segment_t segment = args->index.segments[thread.item];
-  const super_t super = args->index.grid.supers[segment.super];
-  if (larger(super.m, super.n) > DIRECT_LARGEST) return;
-  const int blocks = count_bits(segment.columns), elements = super.m * super.n, parts = args->parts;
-  FOR_LANES(i, blocks * elements) {
-    const int64 to = segment.first_element + i,
-                from = segment.first_element + i % blocks * elements + i / blocks;
-    for (int part = 0; part < parts; part++)
-      args->interleaved[to * parts + part] = args->values[from * parts + part];
+FUNCTION int count_in_row(operands_view_t operands, segment_t a, super_t b, unsigned c_columns,
+                          int c_has_all) {
+  int passing = 0;
+  FOR_BITS(rest, b.rows) {
+    const segment_t segment = operands.b.segments[segment_of(b, lowest_bit(rest))];
+    GLOBAL const wide_t* norm = operands.b_norms + segment.first_block;
+    const wide_t need =
+        a.columns & lowest_bit(rest) ? operands.a_needs[block_of(a, lowest_bit(rest))] : WIDE_HUGE + 1;
+    if (operands.b_largest[segment_of(b, lowest_bit(rest))] < need) continue;
+    /* Unless C is retained or has a symmetry, no product passes where it lacks the block. */
+    if (c_has_all)
+      for (int rank = 0; rank < count_bits(segment.columns); rank++) passing += norm[rank] >= need;
+    else
+      FOR_BITS(columns, segment.columns)
+    passing += (*norm++ >= need) & ((lowest_bit(columns) & c_columns) != 0);
+  }
+  return passing;
+}
+
+STEP(count_passing) {
+  const pair_t pair = args->pairs[thread.item];
+  const super_t a = args->operands.a.grid.supers[pair.a], b = args->operands.b.grid.supers[pair.b],
+                c = args->c_supers[lower_of(pair.key)];
+  FOR_LANES(place, STRIP) {
+    const int passing =
+        count_in_row(args->operands, segment_if_there(args->operands.a.segments, a, 1U << place), b,
+                     segment_if_there(args->c_segments, c, 1U << place).columns, args->c_has_all);
+    add_products(args->counters + (thread.item * STRIP + place) % COUNTERS, passing, (int64)a.m * a.n * b.n);
   }
 }

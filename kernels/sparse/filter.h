@@ -16,6 +16,7 @@ typedef struct {
   axis_view_t rows;
   GLOBAL const int* row_blocks; /* the caller's counts, or NULL */
   GLOBAL wide_t* thresholds;
+  GLOBAL unsigned* is_too_wide; /* whether some test would go wrong in narrow numbers; this clears it */
   int items;
   wide_t eps;
 } set_threshold_t;
@@ -31,6 +32,7 @@ FUNCTION int count_row_blocks(index_t index, int strip, unsigned row) {
 STEP(set_threshold) {
   enum { MORE_BITS = 38 };
   const int strip = thread.item / STRIP;
+  if (thread.item == 0) *args->is_too_wide = 0;
   if (thread.item % STRIP >= args->rows.strips[strip].count) return;
   const int64 blocks =
       larger(1, args->row_blocks ? args->row_blocks[args->rows.indices[thread.item]]
@@ -57,6 +59,7 @@ typedef struct {
   index_t a;
   GLOBAL const wide_t *norms, *thresholds;
   GLOBAL wide_t* needs;
+  GLOBAL unsigned* is_too_wide;
   int items;
 } set_needs_t;
 
@@ -65,8 +68,9 @@ STEP(set_needs) {
   const super_t super = args->a.grid.supers[segment.super];
   const wide_t threshold = args->thresholds[super.row * STRIP + place_of(row_of_segment(super, thread.item))];
   FOR_LANES(rank, count_bits(segment.columns)) {
-    args->needs[segment.first_block + rank] =
-        least_factor(args->norms[segment.first_block + rank], threshold);
+    const wide_t need = least_factor(args->norms[segment.first_block + rank], threshold);
+    args->needs[segment.first_block + rank] = need;
+    if (narrow(need) == -MOST_NARROW) set_bits(args->is_too_wide, 1);
   }
 }
 
@@ -74,6 +78,7 @@ typedef struct {
   GLOBAL const segment_t* segments;
   GLOBAL const wide_t* norms;
   GLOBAL wide_t* largest;
+  GLOBAL unsigned* is_too_wide;
   int items;
 } find_largest_t;
 
@@ -83,6 +88,7 @@ STEP(find_largest) {
   for (int rank = 0; rank < count_bits(segment.columns); rank++)
     largest = larger(largest, args->norms[segment.first_block + rank]);
   args->largest[thread.item] = largest;
+  if (narrow(largest) == MOST_NARROW) set_bits(args->is_too_wide, 1);
 }
 
 /* The inner blocks through which a segment of A adds to a column of B, of those that both have. Taking

@@ -86,6 +86,8 @@ FUNCTION int place_of(unsigned bit) { return count_bits(bit - 1); }
 FUNCTION unsigned bit_of_slot(int slot) { return 1U << (slot & (STRIP - 1)); }
 FUNCTION int64 smaller(int64 a, int64 b) { return a < b ? a : b; }
 FUNCTION int64 larger(int64 a, int64 b) { return a > b ? a : b; }
+FUNCTION int divide_up(int number, int unit) { return (number + unit - 1) / unit; }
+FUNCTION int round_up(int number, int unit) { return divide_up(number, unit) * unit; }
 
 /* The bit that has `rank` of `bits` below it. */
 FUNCTION unsigned bit_of_rank(int rank, unsigned bits) {
@@ -118,6 +120,11 @@ FUNCTION int find_super(grid_t grid, int row, int column) {
 /* The superblock has these: `row` and `column` are bits. */
 FUNCTION int segment_of(super_t super, unsigned row) {
   return super.first_segment + rank_of(row, super.rows);
+}
+/* One with no columns if the superblock lacks the row. */
+FUNCTION segment_t segment_if_there(GLOBAL const segment_t* segments, super_t super, unsigned row) {
+  const segment_t none = {0, 0, 0, 0};
+  return super.rows & row ? segments[segment_of(super, row)] : none;
 }
 FUNCTION int block_of(segment_t segment, unsigned column) {
   return segment.first_block + rank_of(column, segment.columns);

@@ -3,33 +3,40 @@
  * - stacks.h lists the products for the multiply kernels.
  * - dense.h multiplies the two superblocks as dense matrices. Products that the filter skips are then listed
  *   as stacks, and subtracted.
- * - direct.h tests and multiplies tiny blocks at once, since a list would cost more than they do.
+ * - direct.h tests each product and multiplies at once, where a list would cost more than that.
  *
  * The pairs are sorted by bin, which stands for a method and a kind of m, n and k, and then by superblock of
  * C. Those with one key are cut into chunks along k. */
 enum { BY_STACKS, BY_DENSE, BY_DIRECT, METHODS };
-enum { DIRECT_KINDS = 5, DIRECT_LARGEST = 8 }; /* the direct method serves only the first kinds */
+enum { DIRECT_LARGEST = 8 }; /* the block size up to which the CPU's direct method beats stacks */
 
-enum { SHAPES_PER_WORD = 63 };
+/* How one operand is packed. The depth runs along k, and the width along m or n. */
+typedef struct {
+  short width, fragment;       /* of a tile; of a fragment */
+  short slice_depth;           /* that of two fragments; a panel's depth is padded to a multiple of it */
+  char width_unit, depth_unit; /* each block is padded to multiples of these */
+} panel_form_t;
 
 /* Femtoseconds of the whole device. They are integers, so that every device decides alike. */
 typedef struct {
-  int entry, stack_flop;        /* listing and starting a product; its arithmetic */
-  int test;                     /* counting a product under a filter */
-  int dense_flop, dense_pair;   /* 0 if there is no dense kernel; the second is in nanoseconds */
-  int direct_step, direct_flop; /* a block of A with a segment of B; its arithmetic, for all lanes */
+  int entry, stack_flop;      /* listing and starting a product; its arithmetic */
+  int test;                   /* counting a product under a filter */
+  int dense_flop, dense_pair; /* 0 if there is no such kernel; starting a packed pair, in nanoseconds */
+  int direct_flop;            /* 0 if there is no such kernel */
 } costs_t;
 
 typedef struct {
   operands_view_t operands;
   grid_t c;
   GLOBAL const strip_t *row_strips, *inner_strips, *column_strips;
+  GLOBAL const unsigned* is_too_wide;
   GLOBAL pair_t* pairs;
   int items;
   short row_kinds, inner_kinds, column_kinds, parts;
-  short subtracts, halves; /* whether dense pairs pay for skipped products; whether C has a symmetry */
+  short subtracts, halves;  /* whether dense pairs pay for skipped products; whether C has a symmetry */
+  short largest_unpacked;   /* on the CPU, blocks up to this size always get the direct method */
+  panel_form_t direct_form; /* of B */
   costs_t costs;
-  int64 direct_shapes[2]; /* a bit for each that has a kernel, by its kinds */
 } bin_pair_t;
 
 /* What a pair holds. The products that pass the filter are estimated from one sample for each k. */
@@ -59,48 +66,56 @@ FUNCTION census_t take_census(operands_view_t operands, super_t a, super_t b) {
   return census;
 }
 
+/* This bounds the memory of packed copies. Tiny blocks have an allowance, since their index is large too. */
+enum { LEAST_PACKED_FILL = 4, PACKING_ALLOWANCE = 64, LARGEST_PACKED = 512 };
+
+FUNCTION int is_worth_packing(int blocks, int elements, int room, int padded_elements) {
+  return (int64)blocks * (LEAST_PACKED_FILL * elements + PACKING_ALLOWANCE) >= (int64)room * padded_elements;
+}
+
+/* Small superblocks lose more at their edges. `n` and `k` are the sizes of the packed blocks. */
+FUNCTION int64 packed_flops(const bin_pair_t* args, strip_t rows, strip_t inner, strip_t columns, int n,
+                            int k) {
+  enum { EDGE = 16 };
+  const int64 volume = (int64)(rows.count * rows.size + EDGE) * (columns.count * n + EDGE) * inner.count * k;
+  const int64 flops = (int64)2 * args->parts * args->parts * volume;
+  return args->halves ? flops * 5 / 8 : flops;
+}
+
 FUNCTION int cheapest_method(const bin_pair_t* args, super_t a, super_t b, strip_t rows, strip_t inner,
                              strip_t columns) {
-  enum { LEAST_DENSE_FILL = 4, LARGEST_DENSE = 512, DENSE_EDGE = 16, NANOSECOND = 1000000 };
-  const int shape = (rows.kind * DIRECT_KINDS + columns.kind) * DIRECT_KINDS + inner.kind;
-  const int has_direct = larger(rows.kind, larger(inner.kind, columns.kind)) < DIRECT_KINDS &&
-                         (shape < SHAPES_PER_WORD ? args->direct_shapes[0] >> shape
-                                                  : args->direct_shapes[1] >> (shape - SHAPES_PER_WORD)) &
-                             1;
+  enum { NANOSECOND = 1000000 };
   const costs_t costs = args->costs;
-  if (has_direct && !costs.direct_step) return BY_DIRECT;
-  if (!has_direct && !costs.dense_flop) return BY_STACKS;
-  if (larger(a.m, larger(a.n, b.n)) > LARGEST_DENSE) return BY_STACKS;
+  const int64 largest = larger(a.m, larger(a.n, b.n));
+  if (larger(rows.kind, larger(inner.kind, columns.kind)) == OTHER_KIND) return BY_STACKS;
+  if (largest <= args->largest_unpacked) return BY_DIRECT;
+  if ((!costs.direct_flop && !costs.dense_flop) || largest > LARGEST_PACKED) return BY_STACKS;
 
   const census_t census = take_census(args->operands, a, b);
+  if (!is_worth_packing(census.a_blocks, a.m * a.n, rows.count * inner.count, a.m * a.n)) return BY_STACKS;
   const int64 flops = (int64)2 * args->parts * args->parts * a.m * a.n * b.n;
   const int64 listed = (costs.entry + flops * costs.stack_flop) >> args->halves;
   const int64 tests = args->operands.a_needs ? census.products * costs.test >> args->halves : 0;
+  const int64 pair = (int64)costs.dense_pair * NANOSECOND;
+  const int b_room = inner.count * columns.count;
   int method = BY_STACKS;
   int64 least = tests + census.passing * listed;
 
-  /* A step does its arithmetic if the product of any lane passes. */
-  const int64 busy_steps =
-      smaller(census.a_blocks, census.a_blocks * 2 * census.passing / census.products + 1);
-  const int64 direct =
-      (int64)census.a_blocks * costs.direct_step + busy_steps * STRIP * flops * costs.direct_flop;
-  if (has_direct && direct < least) {
-    method = BY_DIRECT;
-    least = direct;
+  if (costs.direct_flop && !*args->is_too_wide) {
+    const int n = round_up(b.n, args->direct_form.width_unit);
+    const int k = args->parts == 1 ? round_up(b.m, args->direct_form.depth_unit) : b.m;
+    const int64 direct = pair + packed_flops(args, rows, inner, columns, n, k) * costs.direct_flop;
+    if (direct < least && is_worth_packing(census.b_blocks, b.m * b.n, b_room, k * n)) {
+      method = BY_DIRECT;
+      least = direct;
+    }
   }
 
-  /* The fill bounds the memory of the packed copies. Small superblocks lose more at their edges. */
-  const int may_be_dense = costs.dense_flop &&
-                           larger(rows.kind, larger(inner.kind, columns.kind)) < OTHER_KIND &&
-                           census.a_blocks * LEAST_DENSE_FILL >= rows.count * inner.count &&
-                           census.b_blocks * LEAST_DENSE_FILL >= inner.count * columns.count;
-  const int64 volume =
-      (int64)(rows.count * a.m + DENSE_EDGE) * (columns.count * b.n + DENSE_EDGE) * inner.count * a.n;
-  int64 dense = (int64)2 * args->parts * args->parts * volume * costs.dense_flop;
-  if (args->halves) dense = dense * 5 / 8;
-  dense += (int64)costs.dense_pair * NANOSECOND;
+  int64 dense = pair + packed_flops(args, rows, inner, columns, b.n, b.m) * costs.dense_flop;
   if (args->subtracts) dense += tests + (census.products - census.passing) * listed;
-  return may_be_dense && dense < least ? BY_DENSE : method;
+  return costs.dense_flop && dense < least && is_worth_packing(census.b_blocks, b.m * b.n, b_room, b.m * b.n)
+             ? BY_DENSE
+             : method;
 }
 
 STEP(bin_pair) {

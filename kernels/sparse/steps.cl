@@ -8,6 +8,7 @@
 
 #define RUN_STEP(number, name, nbuffers)                                                                     \
   case number: {                                                                                             \
+    GLOBAL char* const buffers[] = {EACH_BUFFER(BUFFER_OR_NULL)};                                            \
     union {                                                                                                  \
       name##_t args;                                                                                         \
       struct {                                                                                               \
@@ -23,9 +24,9 @@
   }
 
 KERNEL NAME(EACH_BUFFER(BUFFER_PARAMETER) EACH_WORD(WORD_PARAMETER) int given, int step, int lane_bits) {
-  GLOBAL char* const buffers[] = {EACH_BUFFER(BUFFER_OR_NULL)};
   const int64 words[] = {EACH_WORD(WORD)};
   const int64 number = (int64)group_id() * THREADS + thread_id(), item = number >> lane_bits;
   const thread_t thread = {(int)item, (int)(number & ((1 << lane_bits) - 1)), 1 << lane_bits};
+  await_earlier_kernel();
   switch (step) { EACH_STEP(RUN_STEP) }
 }

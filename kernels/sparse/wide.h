@@ -15,3 +15,9 @@ FUNCTION int exponent_of(wide_t wide) { return (int)(wide >> FLOAT_BITS) - FLOAT
 FUNCTION float mantissa_of(wide_t wide) {
   return as_float((int)(wide & (FLOAT_UNIT - 1)) + FLOAT_BIAS * FLOAT_UNIT);
 }
+
+/* In 32 bits, which is exact for exponents of up to about 250 either way. */
+enum { MOST_NARROW = 0x7ffffffe };
+FUNCTION int narrow(wide_t wide) {
+  return (int)smaller(larger(wide - FLOAT_BIAS * FLOAT_UNIT, -MOST_NARROW), MOST_NARROW);
+}

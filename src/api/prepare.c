@@ -42,7 +42,14 @@ static status_t prepare_sparse(const shape_t* shape) {
   TRY(shape_check(shape));
   device_t* device = NULL;
   TRY(device_active(&device));
-  return steps_prepare(device, shape->type, (dims_t){shape->m, shape->n, shape->k});
+  /* Its stacks may have any alpha, and B either way round. */
+  for (int variant = 0; variant < 4 && shape->m && shape->n && shape->k; variant++) {
+    batch_t batch = batch_of_shape(shape);
+    batch.alpha[0] = variant % 2 ? -1 : 1;
+    batch.b_transposed_up_to = variant / 2 ? TRANSPOSE_ALL : TRANSPOSE_NONE;
+    TRY(multiply_prepare(device, &batch));
+  }
+  return steps_prepare(device, shape->type);
 }
 
 int c_dbcsr_acc_prepare_sparse(const c_dbcsr_acc_shape_t* shape) { return REPORT(prepare_sparse(shape)); }

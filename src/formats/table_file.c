@@ -30,13 +30,10 @@ const char* const table_stack_names[TABLE_STACKS + 1] = {"long", "short", "short
 const char* const table_param_names[TABLE_PARAMS] = {"steps", "tile_m",  "tile_n", "area",   "depth",
                                                      "batch", "ahead",   "teams",  "groups", "spread",
                                                      "clamp", "evict_b", "update", "rotate"};
-const table_cost_t table_costs[TABLE_COSTS] = {{"entry", DBCSR_ACC_MAX_COST},
-                                               {"stack_flop", DBCSR_ACC_MAX_FLOP_COST},
-                                               {"test", DBCSR_ACC_MAX_COST},
-                                               {"dense_flop", DBCSR_ACC_MAX_FLOP_COST},
-                                               {"dense_pair", DBCSR_ACC_MAX_COST},
-                                               {"direct_step", DBCSR_ACC_MAX_COST},
-                                               {"direct_flop", DBCSR_ACC_MAX_FLOP_COST}};
+const table_cost_t table_costs[TABLE_COSTS] = {
+    {"entry", DBCSR_ACC_MAX_COST},      {"stack_flop", DBCSR_ACC_MAX_FLOP_COST},
+    {"test", DBCSR_ACC_MAX_COST},       {"dense_flop", DBCSR_ACC_MAX_FLOP_COST},
+    {"dense_pair", DBCSR_ACC_MAX_COST}, {"direct_flop", DBCSR_ACC_MAX_FLOP_COST}};
 
 typedef struct {
   text_t* text;

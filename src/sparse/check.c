@@ -57,7 +57,7 @@ static status_t queue_on_device(check_t* check, step_call_t call, size_t bytes) 
 static status_t run_on_both(engine_t* engine, int step, double width, const void* args) {
   enum { MOST_TIMES = 4 };
   check_t* check = (check_t*)engine;
-  if (steps[step].family != check->family || check->times_checked[step]++ >= MOST_TIMES)
+  if (family_of_call(step, args) != check->family || check->times_checked[step]++ >= MOST_TIMES)
     return step_on_host(engine, step, width, args);
   const size_t bytes = engine->pool.arena_used;
   TRY(trial_wait(check->trial, queue_on_device(check, (step_call_t){step, width, args}, bytes)));
@@ -69,35 +69,36 @@ static status_t run_on_both(engine_t* engine, int step, double width, const void
 
 /* ---- The product ---- */
 
+static bool checks_a_method(const check_t* check) {
+  return check->family == DIRECT_STEP || check->family == DENSE_STEP;
+}
+
 /* The kernel of a method serves all that it can. Other kernels see a little of each method. */
-static bool offers(engine_t* engine, step_family_t family, dims_t dims, double flops, dense_form_t* form) {
+static bool offers(engine_t* engine, step_family_t family, double flops, dense_form_t* form) {
   (void)flops;
   const check_t* check = (const check_t*)engine;
-  if (form) *form = check->form;
-  if (check->family == DIRECT_STEP)
-    return family == DIRECT_STEP && memcmp(&dims, &check->kernel->recipe.dims, sizeof dims) == 0;
-  return family == DENSE_STEP || (check->family != DENSE_STEP && dims.m == 2);
+  *form = check->form;
+  return !checks_a_method(check) || family == check->family;
 }
 
 static portions_t portions_for(const check_t* check, int round) {
-  const bool is_method = check->family == DIRECT_STEP || check->family == DENSE_STEP;
+  enum { DEAR = 1 << 20 };
+  const bool is_method = checks_a_method(check);
   return (portions_t){.candidates = round && !is_method ? 200 : 1000,
                       .products = 200,
                       .tries_all_strips = !round || is_method,
                       .shortest_run = 1,
                       .least_uniform_cost = 2e5,
                       .most_packed = ARENA_BYTES,
-                      .costs = {.entry = 1 << 20, .test = 1, .dense_flop = 1, .direct_step = !is_method}};
+                      .costs = {.entry = DEAR, .test = 1, .dense_flop = 1, .direct_flop = 2}};
 }
 
 /* The commonest size fills two strips. The kernel of a method gets the sizes that it is for. Gives how rare
  * blocks are. */
 static int choose_sizes(check_t* check) {
   enum { RARE_EVERY = 5, METHOD_ROWS = 7 };
-  const dims_t dims =
-      check->family == DIRECT_STEP ? check->kernel->recipe.dims : (dims_t){LARGEST_SIZE, LARGEST_SIZE, 5};
-  const int own_sizes[] = {dims.m, dims.n, dims.k}, rare_sizes[] = {3, 0, 2};
-  const bool is_method = check->family == DIRECT_STEP || check->family == DENSE_STEP;
+  const int own_sizes[] = {LARGEST_SIZE, LARGEST_SIZE, 5}, rare_sizes[] = {3, 0, 2};
+  const bool is_method = checks_a_method(check);
   check->rows = is_method ? METHOD_ROWS : MOST_ROWS;
   for (int row = 0; row < check->rows; row++)
     check->sizes[row] = is_method ? own_sizes[row % 3] : row % RARE_EVERY ? 1 : rare_sizes[row % 3];
@@ -131,7 +132,7 @@ static csr_t make_sample(check_t* check, type_t type, bool is_upper) {
 
 static type_t type_of_round(const check_t* check, int round) {
   const type_t type = check->kernel->recipe.type;
-  if (!round || check->family == DIRECT_STEP) return type;
+  if (!round) return type;
   return type_is_double(type) ? dbcsr_type_complex_8 : dbcsr_type_complex_4;
 }
 
@@ -156,16 +157,14 @@ static status_t export_in_parts(check_t* check, const matrix_t* matrix) {
 /* The first round is general. The second is Hermitian, limited and filtered, and complex if the kernel can
  * be. */
 static status_t multiply(check_t* check, int round, sparse_product_t* product, matrix_t* result) {
-  const recipe_t* recipe = &check->kernel->recipe;
   engine_t* engine = &check->engine;
   engine->type = type_of_round(check, round);
   const csr_t csr = make_sample(check, engine->type, round);
   /* The threshold lies among the products, so that some are skipped. */
-  const dims_t dims = recipe->dims;
-  const double eps = dims.k ? 130.1 * type_parts(engine->type) * dims.k * sqrt(dims.m * dims.n) : 270.1;
+  const double eps = checks_a_method(check) ? 4000.1 * type_parts(engine->type) : 270.1;
   const options_t options =
       round ? (options_t){.filter_eps = eps, .transa = 'C', .rows = {1, 0}, .wanted_parts = "\1"}
-            : (options_t){0};
+            : (options_t){.filter_eps = check->family == DIRECT_STEP ? eps : 0};
   const bool is_complex = type_is_complex(engine->type);
   matrix_t x = {.symmetry = round ? TRANSPOSED | CONJUGATED : 0};
   TRY(exchange_upload(engine, &csr, &x));
@@ -228,7 +227,7 @@ static status_t do_algebra(check_t* check, int round) {
 
 status_t sparse_check(const kernel_t* kernel, step_family_t family, const dense_form_t* form, trial_t* trial,
                       int round) {
-  static const dense_form_t small_form = {{{8, 2, 2, 4}, {4, 2, 2, 4}}, 1};
+  static const dense_form_t small_form = {{{8, 2, 4, 1, 2}, {4, 2, 4, 2, 2}}, 1};
   check_t* check = calloc(1, sizeof *check);
   if (!check) return fail_host_memory(sizeof *check);
   engine_t* engine = &check->engine;

@@ -10,8 +10,8 @@
 
 extern const char text_of_atomic[], text_of_layout[], text_of_wide[], text_of_lists[], text_of_pattern[],
     text_of_block_lists[], text_of_values[], text_of_squares[], text_of_filter[], text_of_pairs[],
-    text_of_methods[], text_of_stacks[], text_of_direct[], text_of_direct_kernel[], text_of_dense[],
-    text_of_dense_kernel[], text_of_combine[], text_of_reduce[], text_of_rows[], text_of_steps[];
+    text_of_methods[], text_of_stacks[], text_of_direct[], text_of_dense[], text_of_dense_kernel[],
+    text_of_combine[], text_of_reduce[], text_of_rows[], text_of_steps[];
 
 static step_family_t family_of(const recipe_t* recipe) {
   return (step_family_t)(recipe->family - step_families);
@@ -24,36 +24,38 @@ static void define_list(source_t* source, const char* name, int count) {
   source_add(source, "\n");
 }
 
-/* ---- The dense kernel ---- */
+/* ---- The dense and the direct kernel ---- */
 
 typedef struct {
   fragments_t fragments;
-  int tile_m, tile_n, stages;
+  int tile_m, tile_n, groups;
   dense_form_t form;
 } dense_layout_t;
 
-/* A lane's sums fill half of its registers, and the slices that are in flight most of the rest. Two groups on
- * a compute unit hide each other's start and end. */
-enum { DENSE_THREADS = 128, DENSE_GROUPS = 2 };
-
-static panel_form_t panel_form(int fragments, int fragment, const dense_layout_t* layout) {
-  const int depth = layout->fragments.k;
-  return (panel_form_t){(short)(fragments * fragment), (short)fragment, (short)depth,
-                        (short)(layout->stages * depth)};
-}
+/* Each group on a compute unit has a team for each scheduler, and they hide each other's waits. */
+enum { DENSE_THREADS = 128 };
 
 static void lay_out_dense(const recipe_t* recipe, const hardware_t* hardware, void* result) {
   static const dims_t large = {64, 64, 64};
-  const bool is_double = type_is_double(recipe->type);
+  const bool is_double = type_is_double(recipe->type), tests = family_of(recipe) == DIRECT_STEP;
   const fragments_t fragments =
       fragments_for(is_double && !recipe->portable ? most_steps(hardware) : 0, large, hardware);
+  const bool has_matrix_unit = fragments.matrix_unit != MATRIX_NONE;
   const bool is_lean =
       !hardware->info.is_gpu || hardware_has_few_registers(hardware) || fragments.matrix_unit == MATRIX_MFMA;
   dense_layout_t* layout = result;
-  *layout = is_lean ? (dense_layout_t){fragments, .tile_m = 4, .tile_n = 2, .stages = 2}
-                    : (dense_layout_t){fragments, .tile_m = 8, .tile_n = is_double ? 4 : 8, .stages = 3};
+  if (is_lean)
+    *layout = (dense_layout_t){fragments, .tile_m = 4, .tile_n = 2, .groups = 2};
+  else if (has_matrix_unit)
+    *layout = (dense_layout_t){fragments, .tile_m = 4, .tile_n = 4, .groups = tests ? 2 : 3};
+  else
+    *layout = (dense_layout_t){fragments, .tile_m = 8, .tile_n = is_double ? 4 : 8, .groups = 2};
+  /* One test covers both depths of a lane, and for a matrix instruction a whole fragment of B. */
+  const short depth = (short)(2 * fragments.k);
+  const char depth_unit = tests ? 2 : 1, width_unit = (char)(tests && has_matrix_unit ? fragments.n : 1);
   layout->form = (dense_form_t){
-      {panel_form(layout->tile_m, fragments.m, layout), panel_form(layout->tile_n, fragments.n, layout)},
+      {{(short)(layout->tile_m * fragments.m), (short)fragments.m, depth, 1, depth_unit},
+       {(short)(layout->tile_n * fragments.n), (short)fragments.n, depth, width_unit, depth_unit}},
       fragments.lanes};
 }
 
@@ -62,22 +64,10 @@ static void add_dense_prelude(source_t* source) {
   lay_out_dense(source->recipe, source->hardware, &layout);
   source_define(source, "TILE_M", layout.tile_m);
   source_define(source, "TILE_N", layout.tile_n);
+  source_define(source, "TESTS", family_of(source->recipe) == DIRECT_STEP);
   source_define(source, "SPREAD", 0);
-  source_define(source, "STAGES", layout.stages);
-  source_add_fragments(source, &layout.fragments, threads_for(DENSE_THREADS, source->hardware), DENSE_GROUPS);
-}
-
-/* ---- The direct kernel ---- */
-
-static void add_direct_prelude(source_t* source) {
-  const recipe_t* recipe = source->recipe;
-  source_define(source, "M", recipe->dims.m);
-  source_define(source, "N", recipe->dims.n);
-  source_define(source, "K", recipe->dims.k);
-  source_define(source, "ROWS", direct_rows(recipe->type, recipe->dims));
-  enum { THREADS = 256, GROUPS = 3 }; /* the threads of a group find each other's blocks of B in the cache */
-  source_add_prelude(source, threads_for(THREADS, source->hardware), GROUPS);
-  source_add(source, text_of_atomic);
+  source_add_fragments(source, &layout.fragments, threads_for(DENSE_THREADS, source->hardware),
+                       layout.groups);
 }
 
 /* ---- All families ---- */
@@ -99,13 +89,13 @@ static void write_source(source_t* source) {
   static const char* const texts[STEP_FAMILIES][9] = {
       [INDEX_STEPS] = {text_of_block_lists},
       [ELEMENT_STEPS] = {text_of_block_lists, text_of_values, text_of_squares, text_of_filter, text_of_pairs,
-                         text_of_methods, text_of_direct, text_of_dense},
-      [PRODUCT_STEPS] = {text_of_filter, text_of_pairs, text_of_methods, text_of_stacks},
+                         text_of_methods, text_of_dense},
+      [PRODUCT_STEPS] = {text_of_filter, text_of_pairs, text_of_methods, text_of_stacks, text_of_direct},
       [ALGEBRA_STEPS] = {text_of_block_lists, text_of_values, text_of_combine, text_of_reduce, text_of_rows},
-      [DIRECT_STEP] = {text_of_filter, text_of_pairs, text_of_methods, text_of_direct, text_of_direct_kernel},
       [DENSE_STEP] = {text_of_filter, text_of_pairs, text_of_methods, text_of_dense, text_of_dense_kernel},
   };
-  const step_family_t family = family_of(source->recipe);
+  const step_family_t family =
+      family_of(source->recipe) == DIRECT_STEP ? DENSE_STEP : family_of(source->recipe);
   source_define(source, "WORDS", MOST_STEP_WORDS);
   define_list(source, "EACH_WORD", MOST_STEP_WORDS);
   define_list(source, "EACH_BUFFER", MOST_STEP_BUFFERS);
@@ -117,8 +107,6 @@ static void write_source(source_t* source) {
 
   if (family == DENSE_STEP)
     add_dense_prelude(source);
-  else if (family == DIRECT_STEP)
-    add_direct_prelude(source);
   else
     add_prelude_for_steps(source);
   source_add(source, text_of_layout);
@@ -135,42 +123,38 @@ static status_t check(const kernel_t* kernel, trial_t* trial, int round) {
 }
 
 #define STEP_FAMILY                                                                                          \
-  .write_source = write_source, .launch = step_launch, .check = check, .check_rounds = SPARSE_CHECK_ROUNDS
+  .write_source = write_source, .launch = step_launch, .starts_early = true, .check = check,                 \
+  .check_rounds = SPARSE_CHECK_ROUNDS
+
+#define DENSE_FAMILY                                                                                         \
+  .is_optional = true, .layout_size = sizeof(dense_layout_t), .lay_out = lay_out_dense, STEP_FAMILY
 
 const family_t step_families[STEP_FAMILIES] = {
     [INDEX_STEPS] = {.prefix = "sparse", .suffix = "index", STEP_FAMILY},
     [ELEMENT_STEPS] = {.prefix = "sparse", .suffix = "elements", STEP_FAMILY},
     [PRODUCT_STEPS] = {.prefix = "sparse", .suffix = "product", STEP_FAMILY},
     [ALGEBRA_STEPS] = {.prefix = "sparse", .suffix = "algebra", STEP_FAMILY},
-    [DIRECT_STEP] = {.prefix = "direct", .is_optional = true, STEP_FAMILY},
-    [DENSE_STEP] = {.prefix = "sparse",
-                    .suffix = "dense",
-                    .is_optional = true,
-                    .layout_size = sizeof(dense_layout_t),
-                    .lay_out = lay_out_dense,
-                    STEP_FAMILY},
+    [DIRECT_STEP] = {.prefix = "sparse", .suffix = "direct", DENSE_FAMILY},
+    [DENSE_STEP] = {.prefix = "sparse", .suffix = "dense", DENSE_FAMILY},
 };
 
-recipe_t steps_recipe(step_family_t family, type_t type, dims_t dims) {
-  if (family == DIRECT_STEP) return (recipe_t){.family = &step_families[family], .type = type, .dims = dims};
+recipe_t steps_recipe(step_family_t family, type_t type) {
   const bool is_double = family != INDEX_STEPS && family != PRODUCT_STEPS && type_is_double(type);
   return (recipe_t){.family = &step_families[family],
                     .type = is_double ? dbcsr_type_real_8 : dbcsr_type_real_4};
 }
 
 status_t step_on_device(engine_t* engine, int step, double width, const void* args) {
-  const multiply_direct_t* direct = args;
-  const dims_t dims = step == STEP_multiply_direct ? (dims_t){direct->m, direct->n, direct->k} : (dims_t){0};
-  const recipe_t wanted = steps_recipe(steps[step].family, engine->type, dims);
+  const recipe_t wanted = steps_recipe(family_of_call(step, args), engine->type);
   const kernel_t* kernel = NULL;
   TRY(choice_require(engine->stream->device, &wanted, &kernel));
   engine->is_busy = true;
   return step_launch(kernel, engine->stream, &(step_call_t){step, width, args});
 }
 
-bool step_is_offered(engine_t* engine, step_family_t family, dims_t dims, double flops, dense_form_t* form) {
-  if (engine_is_cpu(engine)) return family == DIRECT_STEP;
-  const recipe_t wanted = steps_recipe(family, engine->type, dims);
+bool step_is_offered(engine_t* engine, step_family_t family, double flops, dense_form_t* form) {
+  if (engine_is_cpu(engine)) return false;
+  const recipe_t wanted = steps_recipe(family, engine->type);
   const choice_t* choice = NULL;
   const kernel_t* kernel = NULL;
   if (choice_find(engine->stream->device, &wanted, LONG_STACK, &choice)) return false;
@@ -179,19 +163,18 @@ bool step_is_offered(engine_t* engine, step_family_t family, dims_t dims, double
     slot_require(choice->slot, &kernel);
   else
     kernel = slot_offer(choice->slot, flops);
-  if (kernel && form) *form = ((const dense_layout_t*)kernel->layout)->form;
+  if (kernel) *form = ((const dense_layout_t*)kernel->layout)->form;
   return kernel;
 }
 
 void steps_anticipate(device_t* device) {
-  ops_ask_for(device, steps_recipe(PRODUCT_STEPS, dbcsr_type_real_8, (dims_t){0}), MOST_URGENT);
-  ops_ask_for(device, steps_recipe(ELEMENT_STEPS, dbcsr_type_real_8, (dims_t){0}), MOST_URGENT);
+  ops_ask_for(device, steps_recipe(PRODUCT_STEPS, dbcsr_type_real_8), MOST_URGENT);
+  ops_ask_for(device, steps_recipe(ELEMENT_STEPS, dbcsr_type_real_8), MOST_URGENT);
 }
 
-status_t steps_prepare(device_t* device, type_t type, dims_t dims) {
+status_t steps_prepare(device_t* device, type_t type) {
   for (step_family_t family = 0; family < STEP_FAMILIES && !device->is_host; family++) {
-    if (family == DIRECT_STEP && !direct_suits(type, dims, false)) continue;
-    const recipe_t wanted = steps_recipe(family, type, dims);
+    const recipe_t wanted = steps_recipe(family, type);
     const kernel_t* kernel = NULL;
     TRY(choice_require(device, &wanted, &kernel));
   }

@@ -6,12 +6,12 @@
 extern const family_t step_families[STEP_FAMILIES];
 
 /* Only the direct kernel has dimensions, or a complex form of its own. */
-recipe_t steps_recipe(step_family_t family, type_t type, dims_t dims);
+recipe_t steps_recipe(step_family_t family, type_t type);
 
 /* An engine's `offers`, and its `run` for a device. */
-bool step_is_offered(engine_t* engine, step_family_t family, dims_t dims, double flops, dense_form_t* form);
+bool step_is_offered(engine_t* engine, step_family_t family, double flops, dense_form_t* form);
 status_t step_on_device(engine_t* engine, int step, double width, const void* args);
 /* Has the kernels compiled in the background, beside the one that a first call needs first. */
 void steps_anticipate(device_t* device);
 /* Builds all that a product of this shape, or the algebra, may run. */
-status_t steps_prepare(device_t* device, type_t type, dims_t dims);
+status_t steps_prepare(device_t* device, type_t type);

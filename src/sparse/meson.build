@@ -27,7 +27,7 @@ sources += files(
   'product/cpu/masked.c',
   'product/cpu/runs.c',
   'product/cpu/work.c',
-  'product/dense.c',
+  'product/packed.c',
   'product/direct.c',
   'product/methods.c',
   'product/panel.c',

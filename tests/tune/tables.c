@@ -18,7 +18,7 @@
 
 #define KEYS "device,arch,backend,type,m,n,k"
 #define OURS "Test GPU,sm_90,cuda,double,"
-#define COSTS KEYS ",kernel,entry,stack_flop,test,dense_flop,dense_pair,direct_step,direct_flop\n"
+#define COSTS KEYS ",kernel,entry,stack_flop,test,dense_flop,dense_pair,direct_flop\n"
 #define SIBLING "Other GPU,sm_90,cuda,double,"
 
 extern const char* const shipped_tables[][2];
@@ -192,16 +192,16 @@ static void rows_name_their_kernel_and_stack(void) {
 
 static void costs_are_found_like_parameters(void) {
   enter_folder("t.csv");
-  const char* text = COSTS "Test GPU,,cuda,,,,,sparse,-1,1,1,1,1,1,1\n"
-                           "Test GPU,,opencl,,,,,sparse,1,1,1,1,1,1,1\n"
-                           "Other GPU,sm_90,cuda,,,,,sparse,2,2,2,2,2,2,2\n"
-                           "Test GPU,,cuda,,,,,Sparse,1,2,3,4,5,6,7\n";
+  const char* text = COSTS "Test GPU,,cuda,,,,,sparse,-1,1,1,1,1,1\n"
+                           "Test GPU,,opencl,,,,,sparse,1,1,1,1,1,1\n"
+                           "Other GPU,sm_90,cuda,,,,,sparse,2,2,2,2,2,2\n"
+                           "Test GPU,,cuda,,,,,Sparse,1,2,3,4,5,6\n";
   CHECK_OK(file_publish(AT_FDCWD, "t.csv", text, strlen(text)));
   const char* place = NULL;
   capture_stderr();
   const c_dbcsr_acc_costs_t* costs = table_costs_for(&hopper, &place);
   CHECK_CONTAINS(captured_stderr(), "t.csv:2: entry is -1");
-  CHECK(costs && !memcmp(costs, &(c_dbcsr_acc_costs_t){1, 2, 3, 4, 5, 6, 7}, sizeof *costs));
+  CHECK(costs && !memcmp(costs, &(c_dbcsr_acc_costs_t){1, 2, 3, 4, 5, 6}, sizeof *costs));
   CHECK(!strcmp(place, "t.csv:5"));
 
   hardware_t other = hopper;
@@ -366,11 +366,11 @@ static void names_the_line_and_the_cause(void) {
       {KEYS ",stack\n" OURS "5,5,5,tall", ":2: stack is 'tall': use long, short, short_runs or large_blocks",
        1},
       {KEYS ",kernel\n" OURS "5,5,5,mixed", ":2: the mixed kernel takes any shape", 1},
-      {COSTS OURS ",,,sparse,1,1,1,1,1,1,1", ":2: the sparse row serves all products: leave type", 1},
-      {COSTS "A,,cuda,,,,,sparse,1,1,,1,1,1,1", ":2: the sparse row needs all costs, but lacks test", 1},
-      {COSTS "A,,cuda,,,,,sparse,1,1,1,0,1,1,1", ":2: dense_flop is 0, outside 1 to 10000", 1},
-      {COSTS "A,,cuda,,,,,sparse,1,10001,1,1,1,1,1", ":2: stack_flop is 10001, outside 1 to 10000", 1},
-      {COSTS "A,,cuda,,,,,sparse,1,1,1,1,2.5,1,1", ":2: dense_pair is '2.5', not a whole number", 1},
+      {COSTS OURS ",,,sparse,1,1,1,1,1,1", ":2: the sparse row serves all products: leave type", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,,1,1,1", ":2: the sparse row needs all costs, but lacks test", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,1,0,1,1", ":2: dense_flop is 0, outside 1 to 10000", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,10001,1,1,1,1", ":2: stack_flop is 10001, outside 1 to 10000", 1},
+      {COSTS "A,,cuda,,,,,sparse,1,1,1,1,2.5,1", ":2: dense_pair is '2.5', not a whole number", 1},
       {KEYS "\n" OURS "5,5", ":2: k is ''", 1},
       {KEYS "\n" OURS "5,0,5", ":2: n is 0, outside 1 to", 1},
       {KEYS "\n" OURS "5.5,5,5", ":2: m is '5.5', not a whole number", 1},

@@ -8,8 +8,8 @@ from acc_tune import TuneError
 from acc_tune.costs import DEAREST, Sample, fit, refit
 from acc_tune.squares import Costs, Run
 
-OLD = Costs(120000, 28, 8000, 23, 5, 200000, 100)
-TRUE = Costs(300000, 90, 30000, 20, 12, 150000, 70)
+OLD = Costs(120000, 28, 8000, 23, 5, 100)
+TRUE = Costs(300000, 90, 30000, 20, 12, 70)
 
 
 class Simulation:
@@ -30,9 +30,9 @@ class Simulation:
         products, share = 32**3 * fill**2, (1 - small) ** 2
         listed, tests = costs.entry + 2 * size**3 * costs.stack_flop, products * costs.test * bool(small)
         times = {"stacks": tests + products * share * listed}
-        if size <= 4:
-            arithmetic = min(1, 2 * share) * 32 * 2 * size**3 * costs.direct_flop
-            times["direct"] = 32**2 * fill * (costs.direct_step + arithmetic)
+        if small:
+            flops = 2 * (32 * size + 16) * (32 * -(-size // 8) * 8 + 16) * 32 * (size + size % 2)
+            times["direct"] = flops * costs.direct_flop + 1e6 * costs.dense_pair
         if self.has_dense and fill >= 0.25:
             times["dense"] = 2 * (32 * size + 16) ** 2 * 32 * size * costs.dense_flop + 1e6 * costs.dense_pair
             times["dense"] += tests + products * (1 - share) * listed

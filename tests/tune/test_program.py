@@ -23,7 +23,7 @@ TUNE, BENCH = BUILD / "tune/acc_tune", BUILD / "bench/acc_bench_smm"
 RELEASED = Path(__file__).parents[1] / "formats/released"
 RANKS = ("OMPI_", "PMI", "PALS_", "SLURM_")
 FOREIGN = "# by hand\r\nDevice;Arch;Backend;Type;M;N;K;Remark\r\nZ, 1;gfx942;hip;float;9;9;9;keep me\r\n"
-COSTS = "entry", "stack_flop", "test", "dense_flop", "dense_pair", "direct_step", "direct_flop"
+COSTS = "entry", "stack_flop", "test", "dense_flop", "dense_pair", "direct_flop"
 
 
 def children(pid):
@@ -196,7 +196,7 @@ sys.path.insert(0, sys.argv.pop(1))
 from acc_tune import costs, squares
 runs = squares.Run(1, 0, dict(stacks=1)), squares.Run({new_seconds}, 0, dict(dense=1))
 tried = [costs.Comparison(squares.Pattern(5, 1), 32, *runs)]
-costs.refit = lambda _, old, progress: costs.Outcome(old, squares.Costs(*[{cost}] * 7), dict(), tried)
+costs.refit = lambda _, old, progress: costs.Outcome(old, squares.Costs(*[{cost}] * 6), dict(), tried)
 runpy.run_path(sys.path[0], run_name="__main__")"""
         return self.call(sys.executable, "-c", script, TUNE, "--sparse", *options, **variables)
 
@@ -299,7 +299,7 @@ class NoDevice(ProgramTest):
 
     def test_merging_keeps_the_costs_of_each_device(self):
         table = f"device,arch,backend,type,m,n,k,kernel,{','.join(COSTS)}\n"
-        table += "{},,cuda,,,,,sparse,{},2,3,4,5,6,7\n"
+        table += "{},,cuda,,,,,sparse,{},2,3,4,5,6\n"
         for name, device, entry in ("a.csv", "A", 10), ("b.csv", "B", 20), ("c.csv", "a", 30):
             (self.folder / name).write_text(table.format(device, entry))
         output = self.merge("a.csv", RELEASED / "0.1.0/pocl.csv", "b.csv", "c.csv", "a.csv")

@@ -17,21 +17,21 @@ DEAREST = Costs(*(10**4 if name.endswith("flop") else 10**9 for name in Costs._f
 COSTS_OF = {
     "stacks": ("entry", "stack_flop", "test"),
     "dense": ("dense_flop", "dense_pair"),
-    "direct": ("direct_step", "direct_flop"),
+    "direct": ("direct_flop",),
 }
 
 # Each cost takes much of the time on some of these. They share block sizes, so that few kernels are compiled.
 FITTED = {
     "stacks": [Pattern(2, 0.5), Pattern(3, 0.3), Pattern(13, 0.6), Pattern(23, 0.7), Pattern(3, 1, 0.85)],
     "dense": [Pattern(2, 0.7), Pattern(3, 0.5), Pattern(13, 0.8), Pattern(23, 1)],
-    "direct": [Pattern(2, 0.6), Pattern(3, 0.3), Pattern(2, 0.5, 0.5), Pattern(3, 1, 0.5)],
+    "direct": [Pattern(16, 1, 0.5), Pattern(16, 0.8, 0.2)],  # which no device pads
 }
 # These have other block sizes, and lie where the choice is close.
 HELD_OUT = [
     *(Pattern(4, 0.1), Pattern(4, 0.3), Pattern(4, 0.8, 0.6)),
     *(Pattern(5, 0.2), Pattern(5, 0.4), Pattern(5, 0.9, 0.15)),
     *(Pattern(9, 0.4), Pattern(9, 0.6)),
-    *(Pattern(16, 0.6), Pattern(16, 0.9), Pattern(16, 1, 0.05)),
+    *(Pattern(18, 0.6), Pattern(18, 0.9), Pattern(18, 1, 0.05)),
 ]
 
 LEAST_SECONDS = 4e-3  # of a product, so that its launches and waits count for little
@@ -85,17 +85,17 @@ class Outcome(NamedTuple):
 
 def work_of(pattern: Pattern, rows: int, blocks: int, passing: int, parts: int) -> dict[str, float]:
     """How often cheapest_method in kernels/sparse/methods.h counts each cost, over a whole square."""
-    dense_edge, nanosecond = 16, 10**6
+    edge, nanosecond = 16, 10**6
     strips, side, flops = rows // STRIP, STRIP * pattern.size, 2 * parts**2 * pattern.size**3
     products = blocks**2 / rows
+    packed_flops = strips**3 * 2 * parts**2 * (side + edge) ** 2 * side
     return {
         "entry": passing,
         "stack_flop": passing * flops,
         "test": products if pattern.small else 0,
-        "dense_flop": strips**3 * 2 * parts**2 * (side + dense_edge) ** 2 * side,
+        "dense_flop": packed_flops,
         "dense_pair": strips**3 * nanosecond,
-        "direct_step": blocks * strips,
-        "direct_flop": blocks * strips * min(1, 2 * passing / products) * STRIP * flops,
+        "direct_flop": packed_flops,
     }
 
 
@@ -123,7 +123,7 @@ def whole_costs(seconds: dict[str, float]) -> Costs:
 
 
 def forcing(method: str) -> Costs:
-    return DEAREST._replace(**dict.fromkeys(COSTS_OF[method], 1))
+    return DEAREST._replace(**dict.fromkeys((*COSTS_OF[method], "dense_pair"), 1))
 
 
 def main_method(run: Run) -> str:

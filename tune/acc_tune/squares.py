@@ -22,7 +22,6 @@ class Costs(NamedTuple):
     test: int
     dense_flop: int
     dense_pair: int
-    direct_step: int
     direct_flop: int
 
 

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-static const double ONE[] = {1, 0}, ZERO[] = {0, 0};
-
 /* ---- Checks ---- */
 
 status_t check_alike(const matrix_t* a, const matrix_t* b) {

@@ -36,9 +36,9 @@ struct engine {
 
   /* Queues a step. steps.h has the way to call it. */
   status_t (*run)(engine_t* engine, int step, double width, const void* args);
-  /* Whether the kernel of the direct or the dense method is ready. If not, it is asked for with work of so
-   * many flops. The dense one tells its form. */
-  bool (*offers)(engine_t* engine, step_family_t family, dims_t dims, double flops, dense_form_t* form);
+  /* Whether the kernel of the direct or the dense method is ready, and then its form. If not, it is asked for
+   * with work of so many flops. */
+  bool (*offers)(engine_t* engine, step_family_t family, double flops, dense_form_t* form);
   pool_t pool;
   transfers_t transfers;
   struct axis* recent_axes[RECENT_AXES]; /* for axis.c */

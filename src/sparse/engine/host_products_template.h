@@ -62,27 +62,14 @@ FAST_TARGET FUNCTION void add_row_product(const row_product_t* row, int m, int k
 EACH_SHAPE(DEFINE_ROW_PRODUCT)
 static void (*const row_products[])(const row_product_t*) = {EACH_SHAPE(NAME_ROW_PRODUCT)};
 
-/* For any type and layout, as the first-use check needs it. */
-static void add_any_row_product(const multiply_direct_t* args, const row_product_t* row) {
-  const int m = args->m, n = args->n, k = args->k, parts = args->parts;
-  const int element_stride = args->is_interleaved ? count_bits(row->b_columns) : 1,
-            block_stride = args->is_interleaved ? 1 : k * n;
-  const REAL real = args->real.value, imaginary = args->imaginary.value;
+/* For a processor that lacks the fast target. */
+static void add_any_row_product(const row_product_t* row, int m, int k) {
   FOR_BITS(rest, row->wanted) {
-    const REAL* b_block = row->b + rank_of(lowest_bit(rest), row->b_columns) * block_stride * parts;
-    REAL* c_block = row->c + rank_of(lowest_bit(rest), row->c_columns) * m * n * parts;
-    for (int j = 0; j < n; j++)
-      for (int i = 0; i < m; i++) {
-        REAL sum[2] = {0, 0}, *c = c_block + (j * m + i) * parts;
-        for (int depth = 0; depth < k; depth++) {
-          const REAL *a = row->a + (depth * m + i) * parts,
-                     *b = b_block + (j * k + depth) * element_stride * parts;
-          sum[0] += parts == 1 ? a[0] * b[0] : a[0] * b[0] - a[1] * b[1];
-          sum[1] += parts == 1 ? 0 : a[0] * b[1] + a[1] * b[0];
-        }
-        c[0] += real * sum[0] - imaginary * sum[1];
-        if (parts == 2) c[1] += real * sum[1] + imaginary * sum[0];
-      }
+    const REAL* b = row->b + rank_of(lowest_bit(rest), row->b_columns) * k * row->n;
+    REAL* c = row->c + rank_of(lowest_bit(rest), row->c_columns) * m * row->n;
+    for (int j = 0; j < row->n; j++)
+      for (int l = 0; l < k; l++)
+        for (int i = 0; i < m; i++) c[j * m + i] += row->alpha * row->a[l * m + i] * b[j * k + l];
   }
 }
 
@@ -93,16 +80,21 @@ FUNCTION unsigned passing_columns(const wide_t* norms, unsigned columns, wide_t 
   return passing;
 }
 
+typedef struct {
+  int first_pair, end_pair;
+  super_t c;
+} direct_task_t;
+
 /* Gives the number of products. */
 FUNCTION int64 add_to_segment(const multiply_direct_t* args, direct_task_t task, unsigned row_bit) {
   const segment_t c = args->c_segments[segment_of(task.c, row_bit)];
   const operands_view_t operands = args->operands;
   const int m = args->m, k = args->k;
-  const bool is_fast = !args->is_interleaved && has_fast_target();
-  row_product_t row = {.c = args->c_values + (int64)c.first_element * args->parts,
+  const bool is_fast = has_fast_target();
+  row_product_t row = {.c = args->c_values + c.first_element,
                        .c_columns = c.columns,
                        .n = args->n,
-                       .alpha = args->real.value};
+                       .alpha = args->alpha.value};
   int64 products = 0;
   for (int i = task.first_pair; i < task.end_pair; i++) {
     const super_t a_super = operands.a.grid.supers[args->pairs[i].a],
@@ -119,25 +111,28 @@ FUNCTION int64 add_to_segment(const multiply_direct_t* args, direct_task_t task,
       }
       if (!row.wanted) continue;
       products += count_bits(row.wanted);
-      row.a = args->a_values + (int64)element_of(a, lowest_bit(rest), m * k) * args->parts;
-      row.b = args->b_values + (int64)b.first_element * args->parts;
+      row.a = args->a_values + element_of(a, lowest_bit(rest), m * k);
+      row.b = args->b_values + b.first_element;
       row.b_columns = b.columns;
       if (is_fast)
         row_products[(m - 1) * DIRECT_LARGEST + k - 1](&row);
       else
-        add_any_row_product(args, &row);
+        add_any_row_product(&row, m, k);
     }
   }
   return products;
 }
 
 STEP(multiply_direct) {
-  const direct_task_t task = direct_task(args, thread.item);
-  FOR_BITS(rest, task.rows & task.c.rows)
-  count_direct(args, thread.item, add_to_segment(args, task, lowest_bit(rest)));
+  const int first = pair_of_group(args->numbering, args->bin, thread.item);
+  const direct_task_t task = {first, end_of_pairs(args->pairs, args->bin.end_pair, first, args->chunk),
+                              args->c_supers[lower_of(args->pairs[first].key)]};
+  int64 products = 0;
+  FOR_BITS(rest, task.c.rows) products += add_to_segment(args, task, lowest_bit(rest));
+  add_products(args->counters + thread.item % COUNTERS, products, args->m * args->n * args->k);
 }
 
-/* ---- The dense method, which the host does only for the first-use check ---- */
+/* ---- Packed superblocks, which the host multiplies only for the first-use check ---- */
 
 STEP(multiply_dense) {
   dense_tile_t tile;

@@ -53,7 +53,8 @@ typedef enum {
   ALGEBRA_STEPS,
   DIRECT_STEP,
   DENSE_STEP,
-  STEP_FAMILIES
+  STEP_FAMILIES,
+  HOST_ONLY
 } step_family_t;
 
 /* What the host must know of the dense kernel. */
@@ -103,8 +104,9 @@ typedef struct {
   X(describe_bin, PRODUCT_STEPS, 500)                                                                        \
   X(list_products, PRODUCT_STEPS, 1000)                                                                      \
   X(claim_panels, ELEMENT_STEPS, 200)                                                                        \
+  X(place_pair, ELEMENT_STEPS, 200)                                                                          \
   X(pack_panel, ELEMENT_STEPS, 200)                                                                          \
-  X(interleave_segment, ELEMENT_STEPS, 200)                                                                  \
+  X(count_passing, PRODUCT_STEPS, 5000)                                                                      \
   X(combine_chunk, ALGEBRA_STEPS, 200)                                                                       \
   X(combine_segment, ALGEBRA_STEPS, 100)                                                                     \
   X(key_supers, ALGEBRA_STEPS, 50)                                                                           \
@@ -115,7 +117,7 @@ typedef struct {
   X(trace_block, ALGEBRA_STEPS, 200)                                                                         \
   X(bound_rows, ALGEBRA_STEPS, 5000)                                                                         \
   X(multiply_rows, ALGEBRA_STEPS, 5000)                                                                      \
-  X(multiply_direct, DIRECT_STEP, 20000)                                                                     \
+  X(multiply_direct, HOST_ONLY, 20000)                                                                       \
   X(multiply_dense, DENSE_STEP, 0)
 
 #define STEP_NUMBER(name, family, flops) STEP_##name,

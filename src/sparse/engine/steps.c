@@ -23,20 +23,9 @@ scalar_t scalar_of(type_t type, double value) {
   return scalar;
 }
 
-/* Beyond these sizes the stacks are faster, and on a device the kernel is not worth compiling. */
-bool direct_suits(type_t type, dims_t dims, bool is_cpu) {
-  enum { LARGEST_VOLUME = 100, LARGEST_BLOCK = 32 };
-  if (!dims.m || !dims.n || !dims.k || max_int(dims.m, max_int(dims.n, dims.k)) > DIRECT_LARGEST)
-    return false;
-  const int parts = type_parts(type), block = dims.m * dims.n * parts;
-  return is_cpu ? parts == 1 : block <= LARGEST_BLOCK && block * dims.k <= LARGEST_VOLUME;
-}
-
-int direct_rows(type_t type, dims_t dims) {
-  enum { MOST_ROWS = 4, MOST_BYTES = 128 };
-  int rows = MOST_ROWS;
-  while (rows > 1 && type_size(type) * rows * dims.m * dims.n > MOST_BYTES) rows /= 2;
-  return rows;
+step_family_t family_of_call(int step, const void* args) {
+  return step == STEP_multiply_dense && ((const multiply_dense_t*)args)->a_keys ? DIRECT_STEP
+                                                                                : steps[step].family;
 }
 
 static int items_of(int step, const void* args) {

@@ -25,9 +25,8 @@ extern const step_t steps[NSTEPS];
 
 scalar_t scalar_of(type_t type, double value);
 
-bool direct_suits(type_t type, dims_t dims, bool is_cpu);
-/* The block rows of C that a thread of the direct kernel has. */
-int direct_rows(type_t type, dims_t dims);
+/* The dense and the direct kernel are the same step, without and with keys. */
+step_family_t family_of_call(int step, const void* args);
 
 /* An engine's `run` for the host's threads. */
 status_t step_on_host(engine_t* engine, int step, double width, const void* args);

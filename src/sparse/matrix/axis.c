@@ -27,7 +27,6 @@ static void choose_kinds(axis_t* axis, size_class_t* by_size) {
     if (best == 0) break;
     by_size[best].kind = axis->nkinds;
     axis->kinds[axis->nkinds].size = best;
-    axis->kinds[axis->nkinds].share = (double)by_size[best].count / axis->count;
   }
 }
 

@@ -12,7 +12,6 @@ typedef struct axis {
   int nstrips, nkinds;
   struct {
     int size, widest; /* of its blocks; the most in one of its strips */
-    double share;     /* of all block rows */
   } kinds[MOST_KINDS];
   axis_view_t view; /* on the device */
   int* parts;       /* behind the sizes; NULL if the caller gave none */

@@ -88,5 +88,5 @@ status_t matrix_filter(engine_t* engine, const matrix_t* matrix, double eps, mat
   TRY(draft_add(engine, &draft, &matrix->pattern, norms));
   TRY(draft_finish(engine, &draft, &matrix->pattern, &filtered->pattern));
   if (filtered->pattern.nblocks == matrix->pattern.nblocks) return 0;
-  return matrix_scale_from(engine, filtered, matrix, (const double[]){1, 0}, matrix_no_limits(matrix));
+  return matrix_scale_from(engine, filtered, matrix, ONE, matrix_no_limits(matrix));
 }

@@ -32,6 +32,9 @@ status_t matrix_allocate(engine_t* engine, matrix_t* matrix);
 double matrix_block_width(const matrix_t* matrix);
 double matrix_segment_width(const matrix_t* matrix);
 
+/* A scalar is a real and an imaginary part. */
+static const double ZERO[] = {0, 0}, ONE[] = {1, 0};
+
 /* The rows and columns within a caller's limits. */
 typedef struct {
   bounds_t rows, columns;

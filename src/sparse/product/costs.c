@@ -6,13 +6,8 @@
 _Static_assert(sizeof(costs_t) == sizeof(c_dbcsr_acc_costs_t), "the two have the same fields");
 
 /* They were measured on an H200. Only their ratios count. */
-static const costs_t BUILT_IN = {.entry = 120000,
-                                 .stack_flop = 28,
-                                 .test = 8000,
-                                 .dense_flop = 23,
-                                 .dense_pair = 5,
-                                 .direct_step = 200000,
-                                 .direct_flop = 100};
+static const costs_t BUILT_IN = {
+    .entry = 120000, .stack_flop = 28, .test = 8000, .dense_flop = 19, .dense_pair = 5, .direct_flop = 32};
 
 static struct {
   c_dbcsr_acc_costs_t costs;

@@ -2,68 +2,52 @@
 
 #include "sparse/engine/pool.h"
 #include "sparse/engine/transfer.h"
+#include "sparse/product/packed.h"
 #include "util/numbers.h"
 
-void direct_offer(numeric_t* numeric, int64 shapes[2]) {
-  enum { ITEMS_PER_GROUP = 8, MANY_SHAPES = 16 };
+int direct_offer_on_cpu(numeric_t* numeric) {
   const panel_t* panel = numeric->panel;
-  engine_t* engine = panel->engine;
-  const axis_t *rows = panel->a.rows, *inner = panel->b.rows, *columns = panel->b.columns;
-  const double products = panel_products(panel);
-  /* Each shape is a launch of its own. */
-  const double items = (double)numeric->c->pattern.nsupers * ITEMS_PER_GROUP / numeric->shapes;
-  numeric->direct_chunk = chunk_for(panel, items, panel->portions.direct_items);
-  /* Each launch waits for its own loads, whereas one mixed stack or dense launch serves many shapes. */
-  const double least = panel->portions.least_direct_products * min_int(numeric->shapes, MANY_SHAPES);
-  if (products < least) return;
-  for (int m = 0; m < min_int(rows->nkinds, DIRECT_KINDS); m++)
-    for (int n = 0; n < min_int(columns->nkinds, DIRECT_KINDS); n++)
-      for (int k = 0; k < min_int(inner->nkinds, DIRECT_KINDS); k++) {
-        const dims_t dims = {rows->kinds[m].size, columns->kinds[n].size, inner->kinds[k].size};
-        const double own = products * rows->kinds[m].share * columns->kinds[n].share * inner->kinds[k].share;
-        const int shape = (m * DIRECT_KINDS + n) * DIRECT_KINDS + k;
-        if (direct_suits(engine->type, dims, engine_is_cpu(engine)) && own >= least &&
-            engine->offers(engine, DIRECT_STEP, dims, own * ENTRY_FLOPS, NULL))
-          shapes[shape / SHAPES_PER_WORD] |= (int64)1 << shape % SHAPES_PER_WORD;
-      }
+  if (!engine_is_cpu(panel->engine) || type_is_complex(panel->engine->type) ||
+      panel->portions.has_stacks_only)
+    return 0;
+  /* One thread does all that adds to a superblock of C. */
+  numeric->plans[BY_DIRECT].chunk = panel->b.rows->nstrips;
+  return DIRECT_LARGEST;
 }
 
-static status_t prepare(panel_t* panel) {
-  engine_t* engine = panel->engine;
-  const pattern_t* b = &panel->b.pattern;
-  if (!*panel->counters) {
-    TRY(pool_allocate(engine, COUNTERS * sizeof(counter_t), (void*)panel->counters));
-    pool_hold(engine, *panel->counters);
-    TRY(transfer_zeros(engine, *panel->counters, COUNTERS * sizeof(counter_t)));
-  }
-  if (panel->b_interleaved || engine_is_cpu(engine)) return 0;
-  TRY(pool_scratch(engine, matrix_bytes(&panel->b), (void*)&panel->b_interleaved));
-  return RUN(engine, interleave_segment, STRIP, b->index, panel->b.values, panel->b_interleaved, b->nsegments,
-             type_parts(engine->type));
+static status_t open_counters(panel_t* panel) {
+  if (*panel->counters) return 0;
+  TRY(pool_allocate(panel->engine, COUNTERS * sizeof(counter_t), (void*)panel->counters));
+  pool_hold(panel->engine, *panel->counters);
+  return transfer_zeros(panel->engine, *panel->counters, COUNTERS * sizeof(counter_t));
+}
+
+static status_t multiply_on_cpu(const numeric_t* numeric, const bin_t* bin) {
+  const panel_t* panel = numeric->panel;
+  const type_t type = panel->engine->type;
+  return RUN(panel->engine, multiply_direct, STRIP * STRIP, .operands = panel->operands,
+             .c_supers = numeric->tasks.c_supers, .c_segments = numeric->tasks.c_segments,
+             .pairs = numeric->tasks.pairs, .numbering = numeric->tasks.numbering,
+             .a_values = panel->a.values, .b_values = panel->b.values, .c_values = numeric->c->values,
+             .counters = *panel->counters, .items = bin[1].first_group - bin->first_group,
+             .chunk = numeric->plans[BY_DIRECT].chunk, .m = bin->m, .n = bin->n, .k = bin->k,
+             .bin = range_of(bin, bin + 1), .alpha = scalar_of(type, panel->alpha[0]));
 }
 
 status_t direct_multiply(const numeric_t* numeric) {
   panel_t* panel = numeric->panel;
   engine_t* engine = panel->engine;
-  const type_t type = engine->type;
-  for (const bin_t* bin = bins_of(numeric, BY_DIRECT); bin < bins_of(numeric, BY_DIRECT + 1); bin++) {
-    const int groups = bin[1].first_group - bin->first_group;
-    if (groups == 0) continue;
-    TRY(prepare(panel));
-    const int rows = engine_is_cpu(engine) ? STRIP : direct_rows(type, (dims_t){bin->m, bin->n, bin->k});
-    TRY(RUN(engine, multiply_direct, engine_is_cpu(engine) ? STRIP * STRIP : STRIP,
-            .operands = panel->operands, .c_supers = numeric->tasks.c_supers,
-            .c_segments = numeric->tasks.c_segments, .pairs = numeric->tasks.pairs,
-            .numbering = numeric->tasks.numbering, .a_values = panel->a.values,
-            .b_values = panel->b_interleaved ? panel->b_interleaved : panel->b.values,
-            .c_values = numeric->c->values, .counters = *panel->counters,
-            .c_column_bits = numeric->c->pattern.index.column_bits, .items = groups * (STRIP / rows),
-            .rows = rows, .chunk = numeric->direct_chunk, .m = bin->m, .n = bin->n, .k = bin->k,
-            .parts = type_parts(type), .is_interleaved = panel->b_interleaved != NULL,
-            .bin = range_of(bin, bin + 1), .real = scalar_of(type, panel->alpha[0]),
-            .imaginary = scalar_of(type, panel->alpha[1])));
+  const bin_t *first = bins_of(numeric, BY_DIRECT), *end = bins_of(numeric, BY_DIRECT + 1);
+  if (first->first_pair == end->first_pair) return 0;
+  TRY(open_counters(panel));
+  if (engine_is_cpu(engine)) {
+    for (const bin_t* bin = first; bin < end; bin++) TRY(multiply_on_cpu(numeric, bin));
+    return 0;
   }
-  return 0;
+  TRY(packed_multiply(numeric, BY_DIRECT));
+  return RUN(engine, count_passing, STRIP, panel->operands, numeric->tasks.c_supers,
+             numeric->tasks.c_segments, numeric->tasks.pairs + first->first_pair, *panel->counters,
+             end->first_pair - first->first_pair, !numeric->c->symmetry && !panel->options->retain_sparsity);
 }
 
 status_t direct_report(engine_t* engine, const counter_t* counters, report_t* report) {

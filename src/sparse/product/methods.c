@@ -3,8 +3,8 @@
 #include "sparse/engine/pool.h"
 #include "sparse/engine/transfer.h"
 #include "sparse/product/cpu/filled.h"
-#include "sparse/product/dense.h"
 #include "sparse/product/direct.h"
+#include "sparse/product/packed.h"
 #include "sparse/product/stacks.h"
 #include "util/numbers.h"
 
@@ -20,6 +20,7 @@ static status_t sort_into_bins(numeric_t* numeric, list_t* pairs) {
                        .row_strips = rows->view.strips,
                        .inner_strips = inner->view.strips,
                        .column_strips = columns->view.strips,
+                       .is_too_wide = panel->is_too_wide,
                        .pairs = (pair_t*)pairs->records,
                        .items = pairs->size,
                        .row_kinds = (short)rows->nkinds,
@@ -29,8 +30,10 @@ static status_t sort_into_bins(numeric_t* numeric, list_t* pairs) {
                        .subtracts = (short)numeric->rules.subtracts,
                        .halves = numeric->c->symmetry != 0,
                        .costs = panel->portions.costs};
-  direct_offer(numeric, choice.direct_shapes);
-  choice.costs.dense_flop = dense_offer(numeric) ? dense_flop_cost(panel) : 0;
+  choice.largest_unpacked = (short)direct_offer_on_cpu(numeric);
+  choice.costs.dense_flop *= packed_offer(numeric, BY_DENSE);
+  choice.costs.direct_flop *= packed_offer(numeric, BY_DIRECT);
+  choice.direct_form = numeric->plans[BY_DIRECT].form.panels[SIDE_B];
   TRY(panel->engine->run(panel->engine, STEP_bin_pair, 1, &choice));
   return list_sort(panel->engine, pairs);
 }
@@ -46,8 +49,8 @@ static status_t number_all_work(numeric_t* numeric) {
   numeric->tasks.numbering = numbering;
   TRY(RUN(engine, number_work, 1, .pairs = numeric->tasks.pairs, .c_supers = numeric->tasks.c_supers,
           .numbering = numbering, .items = numeric->rules.npairs, .shapes = numeric->shapes,
-          .chunk = numeric->rules.chunk, .dense_chunk = numeric->dense_chunk,
-          .direct_chunk = numeric->direct_chunk));
+          .chunk = numeric->rules.chunk, .dense_chunk = numeric->plans[BY_DENSE].chunk,
+          .direct_chunk = numeric->plans[BY_DIRECT].chunk));
   TRY(SCAN(engine, numbering, numeric->rules.npairs));
   if (numeric->rules.npairs > FEW_PAIRS || engine_is_cpu(engine))
     TRY(transfer_fetch(engine, numbering + numeric->rules.npairs, &total, sizeof total));
@@ -90,7 +93,7 @@ static status_t run(numeric_t* numeric, list_t* pairs) {
   TRY(sort_into_bins(numeric, pairs));
   numeric->tasks.pairs = (const pair_t*)pairs->records;
   TRY(count(numeric));
-  TRY(dense_multiply(numeric));
+  TRY(packed_multiply(numeric, BY_DENSE));
   TRY(direct_multiply(numeric));
   TRY(panel_end_phase(numeric->panel, DBCSR_ACC_PHASE_MULTIPLY));
   TRY(stacks_multiply(numeric));
@@ -113,7 +116,7 @@ static status_t multiply_in_bins(panel_t* panel, list_t* pairs, const matrix_t* 
       .tasks = {panel->operands, c->pattern.index.grid.supers, c->pattern.index.segments, NULL, NULL},
       .rules = {pairs->size, stacks_chunk(panel, pairs->size), shapes, subtracts},
       .bins = calloc(METHODS * shapes + 1, sizeof(bin_t)),
-      .dense_chunk = 1};
+      .plans = {[BY_DENSE].chunk = 1, [BY_DIRECT].chunk = 1}};
   if (!numeric.bins) return fail_host_memory(METHODS * shapes * sizeof(bin_t));
   const status_t status = run(&numeric, pairs);
   if (bins_of(&numeric, BY_DENSE)->first_pair < bins_of(&numeric, METHODS)->first_pair)

@@ -5,6 +5,11 @@
 
 enum { ENTRY_FLOPS = 2000 }; /* that take as long as the entry of a stack does beside its arithmetic */
 
+typedef struct {
+  int chunk;         /* the pairs of a group */
+  dense_form_t form; /* all 0 unless a device has the method's kernel */
+} plan_t;
+
 /* Some pairs of a panel, sorted and counted. */
 typedef struct {
   panel_t* panel;
@@ -17,8 +22,7 @@ typedef struct {
   run_t* runs;
   tally_t* tallies;
   bin_t *bins, *device_bins; /* of all methods, with one more for the end */
-  dense_form_t dense_form;
-  int dense_chunk, direct_chunk;
+  plan_t plans[METHODS];     /* of the dense and the direct method */
 } numeric_t;
 
 static inline const bin_t* bins_of(const numeric_t* numeric, int method) {

@@ -9,7 +9,7 @@
 #include <math.h>
 
 portions_t usual_portions(const engine_t* engine) {
-  enum { TILES_PER_UNIT = 32, ITEMS_PER_UNIT = 48, PACKED_SHARE = 16 };
+  enum { TILES_PER_UNIT = 48, PACKED_SHARE = 16 };
   const c_dbcsr_acc_device_info_t* device = engine->stream ? &engine->stream->device->hardware.info : NULL;
   if (!device || engine_is_cpu(engine))
     return (portions_t){.candidates = 1 << 20,
@@ -24,10 +24,8 @@ portions_t usual_portions(const engine_t* engine) {
                       .least_uniform_cost = 2e8, /* what a large GPU does in the time of a few launches */
                       .most_transposed = 1 << 30,
                       .most_packed = device->memory_bytes / PACKED_SHARE,
-                      .least_dense_flops = 6e6 * device->compute_units,
-                      .least_direct_products = 1e5,
-                      .direct_items = ITEMS_PER_UNIT * device->compute_units,
-                      .dense_tiles = TILES_PER_UNIT * device->compute_units,
+                      .least_packed_flops = 6e6 * device->compute_units,
+                      .busy_tiles = TILES_PER_UNIT * device->compute_units,
                       .costs = costs_in_force(engine)};
 }
 
@@ -42,7 +40,7 @@ int chunk_for(const panel_t* panel, double items, double wanted_items) {
   return ceil_div(strips, clamp_int(ceil(wanted_items / items), 1, strips));
 }
 
-static status_t find_thresholds(const panel_t* panel, wide_t** thresholds) {
+static status_t find_thresholds(panel_t* panel, wide_t** thresholds) {
   engine_t* engine = panel->engine;
   const axis_t* rows = panel->a.rows;
   int* row_blocks = NULL;
@@ -54,8 +52,8 @@ static status_t find_thresholds(const panel_t* panel, wide_t** thresholds) {
   const float mantissa = (float)frexp(panel->options->filter_eps, &exponent);
   TRY(SCRATCH(engine, rows->nstrips * STRIP, thresholds));
   return RUN(engine, set_threshold, 1, .a = panel->a.pattern.index, .rows = rows->view,
-             .row_blocks = row_blocks, .thresholds = *thresholds, .items = rows->nstrips * STRIP,
-             .eps = widen(mantissa, exponent));
+             .row_blocks = row_blocks, .thresholds = *thresholds, .is_too_wide = panel->is_too_wide,
+             .items = rows->nstrips * STRIP, .eps = widen(mantissa, exponent));
 }
 
 status_t panel_view_operands(panel_t* panel) {
@@ -65,6 +63,7 @@ status_t panel_view_operands(panel_t* panel) {
   if (panel->options->filter_eps == 0) return 0;
 
   wide_t *thresholds = NULL, *a_norms = NULL, *b_norms = NULL, *a_needs = NULL, *b_largest = NULL;
+  TRY(SCRATCH(engine, 1, &panel->is_too_wide));
   TRY(find_thresholds(panel, &thresholds));
   TRY(matrix_norms(engine, &panel->a, (const double[]){1, 0}, &a_norms));
   if (panel->a.values == panel->b.values && hypot(panel->alpha[0], panel->alpha[1]) == 1)
@@ -73,9 +72,9 @@ status_t panel_view_operands(panel_t* panel) {
     TRY(matrix_norms(engine, &panel->b, panel->alpha, &b_norms));
   TRY(SCRATCH(engine, a->nblocks, &a_needs));
   TRY(RUN(engine, set_needs, (double)a->nblocks / a->nsegments, a->index, a_norms, thresholds, a_needs,
-          a->nsegments));
+          panel->is_too_wide, a->nsegments));
   TRY(SCRATCH(engine, b->nsegments, &b_largest));
-  TRY(RUN(engine, find_largest, 1, b->index.segments, b_norms, b_largest, b->nsegments));
+  TRY(RUN(engine, find_largest, 1, b->index.segments, b_norms, b_largest, panel->is_too_wide, b->nsegments));
   panel->operands = (operands_view_t){a->index, b->index, a_needs, b_norms, b_largest};
   return 0;
 }

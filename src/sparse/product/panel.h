@@ -13,11 +13,11 @@ typedef struct {
   int shortest_run;          /* of products into one block of C, where the matrices allow it */
   double least_uniform_cost; /* in flops: a shape with less work goes to a mixed stack */
   size_t most_transposed;    /* bytes of B that may be held a second time */
-  size_t most_packed;        /* bytes of A and B up to which the dense method may pack them */
-  double least_dense_flops,
-      least_direct_products;        /* of a panel, and of a shape: less is not worth their launches */
-  double dense_tiles, direct_items; /* that keep the device busy */
+  size_t most_packed;        /* bytes of A and B up to which they may be packed */
+  double least_packed_flops; /* of a panel: less is not worth the launches for packing */
+  double busy_tiles;         /* that keep the device busy */
   costs_t costs;
+  bool has_stacks_only;
   bool is_verified; /* each portion, by a second one with stacks alone */
 } portions_t;
 
@@ -28,8 +28,9 @@ typedef struct {
   double alpha[2];
   matrix_t a, b; /* after op, mirroring and cropping */
   operands_view_t operands;
-  void *b_transposed, *b_interleaved; /* copies of B's values, or NULL */
-  counter_t** counters;               /* the product's, for the direct method; NULL until that needs them */
+  unsigned* is_too_wide; /* on the device: see filter.h */
+  void* b_transposed;    /* a copy of B's values, or NULL */
+  counter_t** counters;  /* the product's, for the direct method; NULL until that needs them */
   report_t* report;
   double phase_began;
 } panel_t;

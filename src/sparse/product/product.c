@@ -11,8 +11,6 @@
 
 #include <math.h>
 
-static const double ONE[] = {1, 0};
-
 static bool is_zero(const double factor[2]) { return factor[0] == 0 && factor[1] == 0; }
 
 /* ---- Checks ---- */

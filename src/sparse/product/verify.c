@@ -8,13 +8,12 @@
 
 #include <math.h>
 
-static const double ONE[] = {1, 0}, MINUS_ONE[] = {-1, 0};
+static const double MINUS_ONE[] = {-1, 0};
 
 static status_t repeat_with_stacks(panel_t* panel, list_t* pairs, const matrix_t* c) {
   const portions_t portions = panel->portions;
   report_t *report = panel->report, ignored = {0};
-  panel->portions.costs.dense_flop = 0;
-  panel->portions.least_direct_products = INFINITY;
+  panel->portions.has_stacks_only = true;
   panel->report = &ignored;
   const status_t status = numeric_phase(panel, pairs, c, &(bool){0});
   panel->portions = portions;

@@ -113,9 +113,8 @@ static status_t sort_by_method(const panel_t* panel, list_t pairs, const matrix_
 }
 
 status_t multiply_filled_pairs(panel_t* panel, list_t pairs, const matrix_t* c, list_t* rest) {
-  if (!engine_is_cpu(panel->engine) || type_is_complex(c->type)) return 0;
-  /* DBCSR_ACC_CHECK raises that bound, to repeat the product with stacks alone. */
-  if (panel_products(panel) < panel->portions.least_direct_products || !has_filled_pair(panel, pairs))
+  if (!engine_is_cpu(panel->engine) || type_is_complex(c->type) || panel->portions.has_stacks_only ||
+      !has_filled_pair(panel, pairs))
     return 0;
   TRY(sort_by_method(panel, pairs, c, rest));
   pair_t* sorted = (pair_t*)rest->records;
