@@ -150,7 +150,7 @@ const char* policy_decide(request_t* request, team_t** team) {
   if (reason || (*team && (reason = judge_team(*team, is_auto)))) return reason;
 
   const census_t census = take_census(request);
-  statistics_lap(PHASE_DECIDE);
+  statistics_lap(PHASE_WAIT);
   if (census.unfinalized) return "with a matrix that is not finalized";
   if (dense_would_show(request, &census)) return "with full operands, and limits or empty blocks";
   request->fits_whole = fits_one_matrix(census.a) && fits_one_matrix(census.b) && fits_one_matrix(census.c);

@@ -86,7 +86,7 @@ void dbcsr_acc_stand_in(const call_t* call) {
   team_t* team = NULL;
   failures_begin();
   const char* reason = policy_decide(&request, &team);
-  statistics_lap(PHASE_DECIDE);
+  statistics_lap(PHASE_WAIT);
   if (!reason) reason = take(team, &request);
   failures_end();
   if (reason) {

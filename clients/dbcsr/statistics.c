@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static const char* const phase_names[NPHASES] = {[PHASE_START] = "starting the device",
-                                                 [PHASE_DECIDE] = "waiting for the other ranks",
+                                                 [PHASE_WAIT] = "waiting for the other ranks",
                                                  [PHASE_READ] = "reading DBCSR's index",
                                                  [PHASE_EXCHANGE] = "exchanging panels between devices",
                                                  [PHASE_UPLOAD] = "copying to the device",

@@ -33,13 +33,15 @@ static void count_row_blocks(summa_t* summa, double* counts) {
 }
 
 /* What a rank receives of a panel is half its own share of the operands, unless that is tiny or too much for
- * the device. */
+ * the device. On the CPU it is more: nothing overlaps there, and all ranks wait for the slowest after each.
+ */
 static int count_panels(const summa_t* summa, const double bytes[2], int nslabs) {
-  enum { LEAST_BYTES = 8 << 20, MOST_BYTES = 1 << 30, DEVICE_SHARE = 16 };
+  enum { LEAST_BYTES = 8 << 20, MOST_BYTES = 1 << 30, DEVICE_SHARE = 16, ON_CPU = 3 };
   const team_t* team = summa->team;
   const double needed =
       bytes[MATRIX_A] * summa->routes.share[MATRIX_A] + bytes[MATRIX_B] * summa->routes.share[MATRIX_B];
-  const double of_rank = fmax(LEAST_BYTES, (bytes[MATRIX_A] + bytes[MATRIX_B]) / team->comm.size / 2);
+  const double of_rank = (team->is_cpu ? ON_CPU : 1) *
+                         fmax(LEAST_BYTES, (bytes[MATRIX_A] + bytes[MATRIX_B]) / team->comm.size / 2);
   double panels =
       needed / fmin(of_rank * team->pool.size, fmin(MOST_BYTES, team->device_bytes / DEVICE_SHARE));
   comm_max(team->comm, &panels, 1);
@@ -188,6 +190,7 @@ static piece_t multiply_slab(const summa_t* summa, slab_t slab, double* flops) {
   const int inner = summa->views[MATRIX_B].nrows;
   c_dbcsr_acc_product_t* product = begin_slab(summa, slab);
   for (int first = 0, end = 0; first < inner && all_are_well(summa->team->comm); first = end) {
+    statistics_lap(PHASE_WAIT);
     while (end < inner && summa->panel_of[end] == summa->panel_of[first]) end++;
     add_panel(summa, slab, first, end, product);
   }
