@@ -234,7 +234,7 @@ static double entry_cost(dims_t dims) {
 }
 
 bool mixed_blocks_are_large(dims_t largest, double mean_block) {
-  enum { SMALL_SIDE = 16, SMALL_BLOCK = 200, MOST_FOR_ONE_TEAM = 6 };
+  enum { SMALL_SIDE = 16, SMALL_BLOCK = 200, MOST_FOR_ONE_TEAM = 3 };
   const bool many_are_wide = min_int(largest.m, largest.n) > SMALL_SIDE && mean_block > SMALL_BLOCK;
   return many_are_wide || entry_cost(largest) > MOST_FOR_ONE_TEAM;
 }
