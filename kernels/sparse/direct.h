@@ -41,7 +41,8 @@ typedef struct {
   GLOBAL const segment_t* c_segments;
   GLOBAL const pair_t* pairs;
   GLOBAL counter_t* counters;
-  int items, c_has_all;
+  int items;
+  int c_has_all; /* whether C has every block that a product passes for, as without a symmetry or retaining */
 } count_passing_t;
 
 FUNCTION int count_in_row(operands_view_t operands, segment_t a, super_t b, unsigned c_columns,
@@ -53,12 +54,13 @@ FUNCTION int count_in_row(operands_view_t operands, segment_t a, super_t b, unsi
     const wide_t need =
         a.columns & lowest_bit(rest) ? operands.a_needs[block_of(a, lowest_bit(rest))] : WIDE_HUGE + 1;
     if (operands.b_largest[segment_of(b, lowest_bit(rest))] < need) continue;
-    /* Unless C is retained or has a symmetry, no product passes where it lacks the block. */
-    if (c_has_all)
+    if (c_has_all) {
       for (int rank = 0; rank < count_bits(segment.columns); rank++) passing += norm[rank] >= need;
-    else
-      FOR_BITS(columns, segment.columns)
-    passing += (*norm++ >= need) & ((lowest_bit(columns) & c_columns) != 0);
+      continue;
+    }
+    FOR_BITS(columns, segment.columns) {
+      if (*norm++ >= need && (lowest_bit(columns) & c_columns)) passing++;
+    }
   }
   return passing;
 }

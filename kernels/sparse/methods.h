@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
   int entry, stack_flop;      /* listing and starting a product; its arithmetic */
   int test;                   /* counting a product under a filter */
-  int dense_flop, dense_pair; /* 0 if there is no such kernel; starting a packed pair, in nanoseconds */
-  int direct_flop;            /* 0 if there is no such kernel */
+  int dense_flop, dense_pair; /* the second is for starting any packed pair, in nanoseconds */
+  int direct_flop;            /* this and dense_flop are 0 where the method is not on offer */
 } costs_t;
 
 typedef struct {

@@ -14,7 +14,7 @@ static double flops_as_stacks(const panel_t* panel) {
   return panel_products(panel) * (ENTRY_FLOPS + product_flops(panel->engine->type, 1, 1, 1) * mean_volume);
 }
 
-/* The packed copy has at most LEAST_PACKED_FILL times as many. */
+/* The packed copy has up to about LEAST_PACKED_FILL times as many. */
 static size_t bytes_to_pack(const matrix_t* matrix) {
   return matrix_bytes(matrix) +
          type_size(matrix->type) * matrix->pattern.nblocks * (PACKING_ALLOWANCE / LEAST_PACKED_FILL);
