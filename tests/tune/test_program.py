@@ -320,8 +320,8 @@ class NoDevice(ProgramTest):
         self.assertEqual([row["m"] for row in self.rows("all.csv")], list("12345678"))
 
     def test_keeps_the_tables_of_each_release_whole(self):
-        for release, count in ("0.1.0", 2), ("0.2.0", 2):
-            table = RELEASED / release / "pocl.csv"
+        for name, count in ("0.1.0/pocl.csv", 2), ("0.2.0/pocl.csv", 2), ("0.3.0/costs.csv", 1):
+            table = RELEASED / name
             self.merge(table)
             rows = [{"kernel": "shaped", "stack": "long", **row} for row in self.rows(table)]
             self.assertEqual([len(rows), self.rows("all.csv")], [count, rows])
