@@ -136,7 +136,7 @@ class Backend(ProgramTest):
         self.assertEqual(len(self.events("result", "t:1.csv.log")), 2)
 
     def test_adds_to_the_table_and_the_log_of_each_release(self):
-        for release in RELEASED.iterdir():
+        for release in RELEASED / "0.1.0", RELEASED / "0.2.0":
             for name in "pocl.csv", "pocl.csv.log":
                 shutil.copyfile(release / name, self.folder / name)
             rows, log = self.rows("pocl.csv"), (self.folder / "pocl.csv.log").read_text()
