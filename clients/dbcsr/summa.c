@@ -33,15 +33,13 @@ static void count_row_blocks(summa_t* summa, double* counts) {
 }
 
 /* What a rank receives of a panel is half its own share of the operands, unless that is tiny or too much for
- * the device. On the CPU it is more: nothing overlaps there, and all ranks wait for the slowest after each.
- */
+ * the device. */
 static int count_panels(const summa_t* summa, const double bytes[2], int nslabs) {
-  enum { LEAST_BYTES = 8 << 20, MOST_BYTES = 1 << 30, DEVICE_SHARE = 16, ON_CPU = 3 };
+  enum { LEAST_BYTES = 8 << 20, MOST_BYTES = 1 << 30, DEVICE_SHARE = 16 };
   const team_t* team = summa->team;
   const double needed =
       bytes[MATRIX_A] * summa->routes.share[MATRIX_A] + bytes[MATRIX_B] * summa->routes.share[MATRIX_B];
-  const double of_rank = (team->is_cpu ? ON_CPU : 1) *
-                         fmax(LEAST_BYTES, (bytes[MATRIX_A] + bytes[MATRIX_B]) / team->comm.size / 2);
+  const double of_rank = fmax(LEAST_BYTES, (bytes[MATRIX_A] + bytes[MATRIX_B]) / team->comm.size / 2);
   double panels =
       needed / fmin(of_rank * team->pool.size, fmin(MOST_BYTES, team->device_bytes / DEVICE_SHARE));
   comm_max(team->comm, &panels, 1);
