@@ -60,8 +60,10 @@ static void check_statistics(void) {
   char calls[16], flops[16], seconds[16];
   CHECK(row && sscanf(row, "multiply double mixed %15s %*s %15s %*s %15s", calls, flops, seconds) == 3);
   CHECK_EQ(strtol(calls, NULL, 10), CALLS);
-  CHECK(strtod(flops, NULL) == CALLS * FLOPS);
-  CHECK(strtod(seconds, NULL) > 0);
+  /* If fetching the entries was slow, only some calls were counted. All are alike, so the estimate is right.
+   */
+  CHECK(strtod(flops + (flops[0] == '~'), NULL) == CALLS * FLOPS);
+  CHECK(strtod(seconds + (seconds[0] == '~'), NULL) > 0);
 }
 
 static double recorded_flops(const char* path) {
