@@ -73,51 +73,84 @@ static void add_any_row_product(const row_product_t* row, int m, int k) {
   }
 }
 
-/* With no branch on a norm, since those cannot be predicted. */
-FUNCTION unsigned passing_columns(const wide_t* norms, unsigned columns, wide_t need) {
-  unsigned passing = 0;
-  FOR_BITS(rest, columns) passing |= lowest_bit(rest) & (0U - (*norms++ >= need));
-  return passing;
+/* The norms of a segment by column, so that testing them takes no branch, which could not be predicted. */
+typedef wide_t four_norms_t __attribute__((vector_size(4 * sizeof(wide_t))));
+typedef union {
+  wide_t of[STRIP];
+  four_norms_t fours[STRIP / 4];
+} spread_norms_t;
+
+FUNCTION void spread_norms(const wide_t* norms, unsigned columns, spread_norms_t* spread) {
+  FOR_BITS(rest, columns) spread->of[__builtin_ctz(rest)] = *norms++;
 }
 
-typedef struct {
-  int first_pair, end_pair;
-  super_t c;
-} direct_task_t;
+FUNCTION unsigned failing_columns(const spread_norms_t* norms, wide_t need) {
+  four_norms_t failing = {0};
+  UNROLLED (i, STRIP / 4) failing |= (norms->fours[i] < need) & (four_norms_t){1, 2, 4, 8} << 4 * i;
+  return (unsigned)(failing[0] | failing[1] | failing[2] | failing[3]);
+}
+
+FUNCTION void prefetch_block(const REAL* block, int elements) {
+  enum { LINE = 64 / REAL_BYTES };
+  for (int i = 0; i < elements; i += LINE) __builtin_prefetch(block + i);
+}
+
+/* Lists what the blocks in one column of A do with their segment of B, and gives the length of the list. The
+ * blocks are asked for meanwhile, so that they arrive together. */
+FUNCTION int find_row_products(const multiply_direct_t* args, pair_t pair, super_t c_super, unsigned inner,
+                               spread_norms_t* norms, row_product_t* found) {
+  const operands_view_t operands = args->operands;
+  const super_t a_super = operands.a.grid.supers[pair.a];
+  const int number = segment_of(operands.b.grid.supers[pair.b], inner), m = args->m, n = args->n, k = args->k;
+  const segment_t b = operands.b.segments[number];
+  int count = 0;
+  bool is_spread = false;
+  unsigned asked_for = 0;
+  FOR_BITS(rows, operands.a.column_bits[column_of(a_super, inner)] & c_super.rows) {
+    const segment_t a = operands.a.segments[segment_of(a_super, lowest_bit(rows))];
+    unsigned wanted = b.columns;
+    if (operands.a_needs) {
+      const wide_t need = operands.a_needs[block_of(a, inner)];
+      if (operands.b_largest[number] < need) continue;
+      if (!is_spread) spread_norms(operands.b_norms + b.first_block, b.columns, norms);
+      is_spread = true;
+      wanted &= ~failing_columns(norms, need);
+    }
+    const segment_t c = args->c_segments[segment_of(c_super, lowest_bit(rows))];
+    wanted &= c.columns;
+    if (!wanted) continue;
+    found[count] = (row_product_t){args->a_values + element_of(a, inner, m * k),
+                                   args->b_values + b.first_element,
+                                   args->c_values + c.first_element,
+                                   b.columns,
+                                   c.columns,
+                                   wanted,
+                                   n,
+                                   args->alpha.value};
+    prefetch_block(found[count++].a, m * k);
+    prefetch_block(args->c_values + element_of(c, lowest_bit(wanted), m * n), m * n);
+    FOR_BITS(rest, wanted & ~asked_for) {
+      prefetch_block(args->b_values + element_of(b, lowest_bit(rest), k * n), k * n);
+    }
+    asked_for |= wanted;
+  }
+  return count;
+}
 
 /* Gives the number of products. */
-FUNCTION int64 add_to_segment(const multiply_direct_t* args, direct_task_t task, unsigned row_bit) {
-  const segment_t c = args->c_segments[segment_of(task.c, row_bit)];
-  const operands_view_t operands = args->operands;
-  const int m = args->m, k = args->k;
+FUNCTION int64 add_pair_directly(const multiply_direct_t* args, pair_t pair, super_t c) {
   const bool is_fast = has_fast_target();
-  row_product_t row = {.c = args->c_values + c.first_element,
-                       .c_columns = c.columns,
-                       .n = args->n,
-                       .alpha = args->alpha.value};
+  spread_norms_t norms = {0};
+  row_product_t found[STRIP];
   int64 products = 0;
-  for (int i = task.first_pair; i < task.end_pair; i++) {
-    const super_t a_super = operands.a.grid.supers[args->pairs[i].a],
-                  b_super = operands.b.grid.supers[args->pairs[i].b];
-    const segment_t a = segment_if_there(operands.a.segments, a_super, row_bit);
-    FOR_BITS(rest, a.columns & b_super.rows) {
-      const int number = segment_of(b_super, lowest_bit(rest));
-      const segment_t b = operands.b.segments[number];
-      row.wanted = b.columns & c.columns;
-      if (operands.a_needs) {
-        const wide_t need = operands.a_needs[block_of(a, lowest_bit(rest))];
-        if (operands.b_largest[number] < need) continue;
-        row.wanted &= passing_columns(operands.b_norms + b.first_block, b.columns, need);
-      }
-      if (!row.wanted) continue;
-      products += count_bits(row.wanted);
-      row.a = args->a_values + element_of(a, lowest_bit(rest), m * k);
-      row.b = args->b_values + b.first_element;
-      row.b_columns = b.columns;
+  FOR_BITS(inners, args->operands.a.grid.supers[pair.a].columns & args->operands.b.grid.supers[pair.b].rows) {
+    const int count = find_row_products(args, pair, c, lowest_bit(inners), &norms, found);
+    for (const row_product_t* row = found; row < found + count; row++) {
+      products += count_bits(row->wanted);
       if (is_fast)
-        row_products[(m - 1) * DIRECT_LARGEST + k - 1](&row);
+        row_products[(args->m - 1) * DIRECT_LARGEST + args->k - 1](row);
       else
-        add_any_row_product(&row, m, k);
+        add_any_row_product(row, args->m, args->k);
     }
   }
   return products;
@@ -125,10 +158,10 @@ FUNCTION int64 add_to_segment(const multiply_direct_t* args, direct_task_t task,
 
 STEP(multiply_direct) {
   const int first = pair_of_group(args->numbering, args->bin, thread.item);
-  const direct_task_t task = {first, end_of_pairs(args->pairs, args->bin.end_pair, first, args->chunk),
-                              args->c_supers[lower_of(args->pairs[first].key)]};
+  const int end = end_of_pairs(args->pairs, args->bin.end_pair, first, args->chunk);
+  const super_t c = args->c_supers[lower_of(args->pairs[first].key)];
   int64 products = 0;
-  FOR_BITS(rest, task.c.rows) products += add_to_segment(args, task, lowest_bit(rest));
+  for (int i = first; i < end; i++) products += add_pair_directly(args, args->pairs[i], c);
   add_products(args->counters + thread.item % COUNTERS, products, args->m * args->n * args->k);
 }
 
