@@ -5,7 +5,7 @@
 
 extern const family_t step_families[STEP_FAMILIES];
 
-/* Only the direct kernel has dimensions, or a complex form of its own. */
+/* A complex type uses the kernels of its real one. */
 recipe_t steps_recipe(step_family_t family, type_t type);
 
 /* An engine's `offers`, and its `run` for a device. */
@@ -13,5 +13,5 @@ bool step_is_offered(engine_t* engine, step_family_t family, double flops, dense
 status_t step_on_device(engine_t* engine, int step, double width, const void* args);
 /* Has the kernels compiled in the background, beside the one that a first call needs first. */
 void steps_anticipate(device_t* device);
-/* Builds all that a product of this shape, or the algebra, may run. */
+/* Builds all steps that a product, or the algebra, may run. */
 status_t steps_prepare(device_t* device, type_t type);
