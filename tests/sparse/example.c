@@ -36,6 +36,18 @@ report_t check_product(uint64_t* state, double complex alpha, const dense_t* a, 
   return report;
 }
 
+double* download_doubles(sparse_t* sparse, int* offsets) {
+  c_dbcsr_acc_csr_t csr = {0};
+  CHECK_OK(c_dbcsr_acc_sparse_describe(sparse, &csr));
+  int *row_ptr = allocate(csr.nrows + 1, sizeof(int)), *col_idx = allocate(csr.nblocks, sizeof(int));
+  csr.row_ptr = row_ptr, csr.col_idx = col_idx, csr.offsets = offsets;
+  double* values = csr.data = allocate(csr.nelements, sizeof(double));
+  CHECK_OK(c_dbcsr_acc_sparse_download(sparse, &csr));
+  free(row_ptr);
+  free(col_idx);
+  return values;
+}
+
 /* ---- An example's matrices ---- */
 
 static sizes_t example_sizes(uint64_t* state, const example_t* example, int count) {

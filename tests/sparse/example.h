@@ -41,3 +41,7 @@ void check_random_examples(int ntypes, int features, int count, int most_rows);
 /* Multiplies, and checks the result, the report and that A and B are as they were. */
 report_t check_product(uint64_t* state, double complex alpha, const dense_t* a, const dense_t* b,
                        double complex beta, const dense_t* c, const options_t* options);
+
+/* For values that check_same cannot compare. Free them. `offsets` gets the start of each block, row by row.
+ */
+double* download_doubles(sparse_t* sparse, int* offsets);

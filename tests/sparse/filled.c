@@ -128,12 +128,8 @@ static void check_infinity(int size, bool is_in_a) {
   CHECK_EQ(report.products, ROWS * ROWS * ROWS - ROWS);
   if (is_in_a || !is_tiny(size)) check_method(report, size);
 
-  c_dbcsr_acc_csr_t c = {0};
-  CHECK_OK(c_dbcsr_acc_sparse_describe(left, &c));
-  int row_ptr[ROWS + 1], col_idx[ROWS * ROWS], offsets[ROWS * ROWS];
-  double* values = c.data = allocate(c.nelements, sizeof(double));
-  c.row_ptr = row_ptr, c.col_idx = col_idx, c.offsets = offsets;
-  CHECK_OK(c_dbcsr_acc_sparse_download(left, &c));
+  int offsets[ROWS * ROWS];
+  double* values = download_doubles(left, offsets);
   FOR_PLACES(a, row, column) {
     const bool lacks_one = (is_in_a ? column : row) == OUTER, meets_it = (is_in_a ? row : column) == OUTER;
     const double expected = lacks_one ? size * (ROWS - 1) : meets_it ? INFINITY : size * ROWS;

@@ -106,12 +106,8 @@ static void an_infinity_reaches_only_its_products(void) {
   CHECK_OK(c_dbcsr_acc_multiply_sparse(ONE, left, right, ZERO, left, NULL, &report));
   CHECK_EQ(report.dense_products, report.products);
 
-  c_dbcsr_acc_csr_t c = {0};
-  CHECK_OK(c_dbcsr_acc_sparse_describe(left, &c));
-  int row_ptr[ROWS + 1], col_idx[ROWS * ROWS], offsets[ROWS * ROWS];
-  double* values = c.data = allocate(c.nelements, sizeof(double));
-  c.row_ptr = row_ptr, c.col_idx = col_idx, c.offsets = offsets;
-  CHECK_OK(c_dbcsr_acc_sparse_download(left, &c));
+  int offsets[ROWS * ROWS];
+  double* values = download_doubles(left, offsets);
   const int size = a->rows.sizes[0];
   FOR_PLACES(a, row, column) {
     for (int i = 0; i < size * size; i++) {
